@@ -1,54 +1,21 @@
-"""Writing files so that a failure loses nothing and users' text stays text."""
+"""Tables and results as CSV and JSON, in which users' text stays text."""
 
-import hashlib
 import json
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path, PurePath
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError
+from analysis.files import atomic_file
 
-__all__ = [
-    "atomic_file",
-    "file_hash",
-    "plain_data",
-    "require_free",
-    "require_suffix",
-    "write_csv",
-    "write_json",
-]
+__all__ = ["plain_data", "write_csv", "write_json"]
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]")
 _NUMBER = re.compile(r"\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
-
-
-@contextmanager
-def atomic_file(path: str | Path) -> Iterator[Path]:
-    """Yield a temporary path to write, which replaces `path` only if the block succeeds.
-
-    The temporary file has the same name, and missing parent folders are made.
-    """
-    path = Path(path)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder, but a file is to be written. Name a file.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".facepain-") as folder:
-        temporary = Path(folder, path.name)
-        yield temporary
-        temporary.replace(path)
-
-
-def file_hash(path: str | Path) -> str:
-    """Return a file's SHA-256 in hexadecimal."""
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
@@ -93,20 +60,3 @@ def plain_data(value: Any) -> Any:
     if value is pd.NA or (isinstance(value, float) and not math.isfinite(value)):
         return None
     return value
-
-
-def require_suffix(path: Path, suffixes: tuple[str, ...], option: str) -> None:
-    """Refuse a name whose ending promises another kind of file."""
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f'{option} is "{path}". Name a file that ends in {" or ".join(suffixes)}.')
-
-
-def require_free(path: Path, is_ours: Callable[[], bool], what: str) -> None:
-    """Refuse to replace anything but an empty file or an earlier output of the same kind."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder, but a file is to be written. Name a file.")
-    if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours())):
-        raise InputError(
-            f"{path} exists and is not {what}, so it was not overwritten. Move it, or choose "
-            "another name."
-        )

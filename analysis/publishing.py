@@ -12,7 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from analysis.errors import InputError
-from analysis.outputs import file_hash, write_json
+from analysis.files import file_hash
+from analysis.outputs import write_json
 
 __all__ = ["MANIFEST", "publish", "publishing", "refuse_clashes"]
 

@@ -25,8 +25,8 @@ def check(
     parameter: Parameters = None,
 ) -> None:
     """Check a study before modelling: its tracking, and who each analysis would leave out."""
+    from analysis.files import atomic_file, require_free, require_suffix
     from analysis.loading import load_study
-    from analysis.outputs import atomic_file, require_free, require_suffix
     from analysis.protocols.check import CheckSettings, run_check
     from analysis.report.check import check_text
 

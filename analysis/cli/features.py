@@ -59,7 +59,7 @@ def features(
 
 def _refuse_other_file(out: Path, *, marks: tuple[bytes, ...]) -> None:
     """Allow a new CSV file, or one whose header shows that this command wrote it."""
-    from analysis.outputs import require_free, require_suffix
+    from analysis.files import require_free, require_suffix
 
     def is_ours() -> bool:
         with out.open("rb") as file:

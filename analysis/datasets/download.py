@@ -11,8 +11,9 @@ from analysis.datasets.catalogue import Download, dataset_folder, downloads
 from analysis.datasets.lie_judgements import judgement_table
 from analysis.datasets.studies import audience_effects_sheet, ravdess_sheet
 from analysis.errors import InputError
+from analysis.files import file_hash
 from analysis.locations import data_folder
-from analysis.outputs import file_hash, write_csv
+from analysis.outputs import write_csv
 from analysis.progress import progress
 
 __all__ = ["Fetched", "fetch"]

@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.datasets.catalogue import dataset_folder
+from analysis.files import file_hash
 from analysis.judgements import COLUMNS, Judgements
 from analysis.loading import read_sheet
-from analysis.outputs import file_hash
 
 __all__ = ["judgement_table", "load_lie_judgements"]
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.datasets.catalogue import dataset_folder, downloads
+from analysis.files import file_hash
 from analysis.loading.sheet import Sheet, read_sheet
 from analysis.loading.study import build_study
-from analysis.outputs import file_hash
 from analysis.study import Study
 
 __all__ = [

@@ -6,9 +6,9 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
+from analysis.files import atomic_file
 from analysis.io.files import is_parquet
 from analysis.io.labels import FORMAT, tracker_for
-from analysis.outputs import atomic_file
 from analysis.recording import Recording
 
 __all__ = ["write_recording"]

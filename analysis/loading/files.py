@@ -12,10 +12,10 @@ import pandas as pd
 
 from analysis import video
 from analysis.errors import InputError
+from analysis.files import file_hash
 from analysis.io import read_recording
 from analysis.loading.paths import FileFinder
 from analysis.loading.problems import Problems, list_some
-from analysis.outputs import file_hash
 from analysis.parallel import parallel_map
 from analysis.recording import Recording
 

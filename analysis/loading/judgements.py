@@ -5,13 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.errors import InputError
+from analysis.files import file_hash
 from analysis.judgements import COLUMNS, OPTIONAL_COLUMNS, PHASES, Judgements
 from analysis.loading.cells import NumberReader
 from analysis.loading.columns import merge_spellings, plain_label, type_columns
 from analysis.loading.paths import find_sheet
 from analysis.loading.problems import Problems, list_some, quote
 from analysis.loading.sheet import header_key, read_sheet
-from analysis.outputs import file_hash
 from analysis.study import label_key
 
 __all__ = ["check_judgements", "load_judgements"]

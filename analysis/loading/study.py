@@ -10,6 +10,7 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.facs import action_units
+from analysis.files import file_hash
 from analysis.loading import leaks
 from analysis.loading.cells import NumberReader
 from analysis.loading.columns import (
@@ -29,7 +30,6 @@ from analysis.loading.paths import FileFinder, find_sheet
 from analysis.loading.problems import Problems, list_some, name_rows, quote
 from analysis.loading.sheet import Sheet, header_key, read_sheet
 from analysis.loading.summaries import read_summaries, summary_headers
-from analysis.outputs import file_hash
 from analysis.recording import SIMULATED
 from analysis.study import Study
 

@@ -11,11 +11,11 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
 from analysis.errors import InputError
+from analysis.files import atomic_file
 from analysis.locations import project_root
 from analysis.notebooks.book.contents import read_contents
 from analysis.notebooks.chapters import has_tag, read_chapter
 from analysis.notebooks.parameters import set_parameters
-from analysis.outputs import atomic_file
 
 __all__ = ["write_course"]
 

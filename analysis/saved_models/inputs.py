@@ -8,11 +8,11 @@ import pandas as pd
 
 from analysis import video
 from analysis.errors import InputError
+from analysis.files import file_hash
 from analysis.io import is_export, read_recording
 from analysis.io.trackers import PLAIN, named_tracker
 from analysis.loading import load_study
 from analysis.loading.paths import sheets_in
-from analysis.outputs import file_hash
 from analysis.recording import SIMULATED, Recording
 from analysis.saved_models.model import Signals
 from analysis.study import Study, label_key

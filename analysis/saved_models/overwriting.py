@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from analysis.errors import InputError
+from analysis.files import require_free, require_suffix
 from analysis.loading.paths import sheets_in
-from analysis.outputs import require_free, require_suffix
 from analysis.saved_models.predicting import COLUMNS
 from analysis.saved_models.storage import read_document
 

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from analysis.errors import InputError
+from analysis.files import file_hash
 from analysis.locations import cache_folder
-from analysis.outputs import file_hash
 from analysis.parallel import parallel_map
 from analysis.progress import progress
 from analysis.video.model import model_path

@@ -4,8 +4,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from analysis.errors import InputError
+from analysis.files import file_hash
 from analysis.locations import data_folder
-from analysis.outputs import file_hash
 
 __all__ = ["MODEL_SHA256", "model_path", "what_is_missing"]
 

@@ -13,7 +13,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from analysis.errors import InputError
 from analysis.facs import POSE, describe
-from analysis.outputs import atomic_file
+from analysis.files import atomic_file
 from analysis.video.channels import CHANNELS
 from analysis.video.decode import Frame, read_frames
 from analysis.video.encode import write_video

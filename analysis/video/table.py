@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from analysis.errors import InputError
-from analysis.outputs import atomic_file
+from analysis.files import atomic_file
 from analysis.video.model import MODEL_SHA256
 
 __all__ = ["Origin", "face_numbers", "read_heading", "write_table"]

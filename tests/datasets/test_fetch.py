@@ -11,8 +11,8 @@ import pytest
 
 from analysis import InputError, datasets, load_study
 from analysis.datasets import catalogue
+from analysis.files import file_hash
 from analysis.loading.judgements import load_judgements
-from analysis.outputs import file_hash
 from analysis.video.model import MODEL_SHA256
 from tests.loading.making import signals
 

@@ -4,7 +4,7 @@ import pytest
 
 from analysis import datasets, load_study
 from analysis.datasets.catalogue import downloads
-from analysis.outputs import file_hash
+from analysis.files import file_hash
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from analysis.errors import InputError
-from analysis.outputs import atomic_file, file_hash, write_csv, write_json
+from analysis.files import atomic_file, file_hash
+from analysis.outputs import write_csv, write_json
 
 
 def written(frame, folder):

@@ -10,8 +10,8 @@ import pytest
 
 from analysis import load_study, video
 from analysis.features.static import static_features
+from analysis.files import file_hash
 from analysis.io import write_recording
-from analysis.outputs import file_hash
 from analysis.saved_models import save_model
 from analysis.simulate import pediatric_study, write_study
 from tests.saved_models.studies import from_tracker, study, train

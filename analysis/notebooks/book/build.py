@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from analysis.errors import InputError
+from analysis.files import file_hash
 from analysis.locations import project_root
 from analysis.notebooks.book.contents import Contents, chosen_contents, read_contents
 from analysis.notebooks.book.executed import NOTEBOOK_FILE, RESULTS_FOLDER, ChapterCache
@@ -18,7 +19,6 @@ from analysis.notebooks.book.fingerprints import (
 )
 from analysis.notebooks.book.jobs import Job, plan_jobs
 from analysis.notebooks.book.render import PDF_NAME, render, require_tex, typeset
-from analysis.outputs import file_hash
 from analysis.publishing import MANIFEST, publishing, refuse_clashes
 
 __all__ = ["Built", "build_book"]

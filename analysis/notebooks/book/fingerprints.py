@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import analysis
+from analysis.files import file_hash
 from analysis.locations import data_folder
 from analysis.notebooks.book.contents import PAGE_SUFFIXES, Contents
 from analysis.notebooks.book.jobs import Job
-from analysis.outputs import file_hash
 
 __all__ = ["chapter_fingerprint", "common_fingerprint", "site_fingerprint"]
 
