@@ -185,7 +185,6 @@ def _extract(job: _Job, model: Path) -> str:
     from analysis.video.extraction import measure_video
     from analysis.video.networks import Networks
     from analysis.video.people import choose, notes_on
-    from analysis.video.preview import write_previews
 
     name = job.video.name
     networks = Networks(model)
@@ -199,6 +198,8 @@ def _extract(job: _Job, model: Path) -> str:
         finally:
             # When no face could be chosen, the previews are how to tell which has which number.
             if job.preview:
+                from analysis.video.preview import write_previews
+
                 triangles = networks.reference.triangles
                 write_previews(
                     job.video,

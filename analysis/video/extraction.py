@@ -3,8 +3,9 @@
 import math
 import pickle
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
@@ -12,11 +13,12 @@ from typing import IO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.video.channels import CHANNELS, measure
-from analysis.video.decode import read_frames
+from analysis.video.channels import CHANNELS, measure_many
+from analysis.video.decode import Frame, read_frames
 from analysis.video.networks import Networks
 from analysis.video.people import Person
-from analysis.video.tracking import Tracker
+from analysis.video.stages import in_runs, map_alongside
+from analysis.video.tracking import Sighting, Tracker
 
 __all__ = ["Face", "Measurements", "measure_video"]
 
@@ -83,18 +85,32 @@ def measure_video(
 ) -> Iterator[Measurements]:
     """Follow and measure every face. `on_second` is told how many seconds are done."""
     tracker = Tracker(networks)
+
+    def track(run: list[Frame]) -> list[tuple[Frame, list[Sighting]]]:
+        return [(frame, tracker.step(frame)) for frame in run]
+
     with TemporaryFile() as spool:
         n_frames = seconds = 0
-        for frame in read_frames(video):
-            faces = {
-                face.track: Face(
-                    measure(networks, frame, face.points),
-                    face.points[:468, :2].astype(np.float16) if keep_meshes else None,
-                )
-                for face in tracker.step(frame)
-            }
-            pickle.dump((frame.time_s, faces), spool)
-            n_frames += 1
-            if int(frame.time_s) > seconds:
-                on_second(seconds := int(frame.time_s))
+        with closing(map_alongside(track, in_runs(read_frames(video)))) as tracked:
+            runs = (_faces(networks, run, keep_meshes=keep_meshes) for run in tracked)
+            for frame, faces in chain.from_iterable(runs):
+                pickle.dump((frame.time_s, faces), spool)
+                n_frames += 1
+                if int(frame.time_s) > seconds:
+                    on_second(seconds := int(frame.time_s))
         yield Measurements(tracker.finish(), frame.size, n_frames, spool)
+
+
+def _faces(
+    networks: Networks, run: list[tuple[Frame, list[Sighting]]], *, keep_meshes: bool
+) -> Iterator[tuple[Frame, dict[int, Face]]]:
+    """Yield each frame of a run, and its faces by track."""
+    frames = [frame for frame, sightings in run for _ in sightings]
+    meshes = [seen.points for _, sightings in run for seen in sightings]
+    values = iter(measure_many(networks, frames, meshes))
+    for frame, sightings in run:
+        faces = {}
+        for seen in sightings:
+            mesh = seen.points[:468, :2].astype(np.float16) if keep_meshes else None
+            faces[seen.track] = Face(next(values), mesh)
+        yield frame, faces

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.unknown_fields import UnknownFieldSet
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 __all__ = ["Head", "Points", "ReferenceFace", "Region", "levelling"]
 
@@ -69,7 +69,7 @@ class Region:
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    """A mesh split into the head's turn and the face's shape.
+    """A mesh, or a stack of them, split into the head's turn and the face's shape.
 
     Axes point to the picture's right, upward, and towards the camera.
 
@@ -85,14 +85,14 @@ class Head:
     shape: Points
 
     @property
-    def angles(self) -> tuple[float, float, float]:
+    def angles(self) -> NDArray[np.float64]:
         """Yaw (to the picture's left), pitch (down) and roll (clockwise), in degrees."""
         r = self.rotation
         # Roll is undone first, so that a camera on its side leaves yaw and pitch as they were.
-        yaw = math.asin(max(-1.0, min(1.0, r[2, 0])))
-        pitch = math.atan2(r[2, 1], r[2, 2])
-        roll = -math.atan2(r[1, 0], r[0, 0])
-        return math.degrees(yaw), math.degrees(pitch), math.degrees(roll)
+        yaw = np.arcsin(r[..., 2, 0].clip(-1, 1))
+        pitch = np.arctan2(r[..., 2, 1], r[..., 2, 2])
+        roll = -np.arctan2(r[..., 1, 0], r[..., 0, 0])
+        return np.degrees([yaw, pitch, roll])
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,27 +125,33 @@ class ReferenceFace:
         weights = _floats([_field(anchor, 2)[0] for anchor in basis])
         return cls(points, np.reshape(_field(mesh, 4), (-1, 3)), anchors, weights / weights.sum())
 
-    def fit(self, points: Points, frame_size: tuple[int, int]) -> Head:
-        """Return the turn and shape of a mesh whose points are in pixels.
+    def fit(self, points: Points, frame_size: ArrayLike) -> Head:
+        """Return the turn and shape of a mesh in pixels, given its picture's width and height.
 
-        Perspective is undone first. Without that, a face beside the picture's centre would seem
-        to be turned.
+        Both may be stacks. Perspective is undone first. Without that, a face beside the picture's
+        centre would seem to be turned.
         """
-        width, height = frame_size
-        focal = min(frame_size) / 2 / math.tan(_FIELD_OF_VIEW / 2)
-        seen = (points - [width / 2, height / 2, points[:468, 2].mean()]) * [1, -1, -1]
-        seen[:, :2] *= 1 - seen[:, 2:] / focal
+        half = np.divide(frame_size, 2)[..., None]
+        focal = half.min(axis=-2, keepdims=True) / math.tan(_FIELD_OF_VIEW / 2)
+        # NumPy is far quicker along rows of 478 numbers than along rows of 3.
+        seen = points.mT.copy()
+        flat, depth = seen[..., :2, :], seen[..., 2:, :]
+        flat -= half
+        depth -= depth[..., :468].mean(axis=-1, keepdims=True)
+        flat *= 1 + depth / focal
+        seen[..., 1:, :] *= -1
         # Weighted Procrustes: the turn and size that best lay the average face on this one.
-        anchors = self.points[self.anchors]
-        anchors_centre, centre = self.weights @ anchors, self.weights @ seen[self.anchors]
-        weighted = self.weights[:, None] * (anchors - anchors_centre)
-        left, spread, right = np.linalg.svd((seen[self.anchors] - centre).T @ weighted)
-        if np.linalg.det(left @ right) < 0:
-            left[:, 2] *= -1
-            spread[2] *= -1
+        anchors_centre = self.weights @ self.points[self.anchors]
+        anchors = self.points[self.anchors] - anchors_centre
+        weighted = self.weights[:, None] * anchors
+        seen -= seen[..., self.anchors] @ self.weights[:, None]
+        left, spread, right = np.linalg.svd(seen[..., self.anchors] @ weighted)
+        handedness = np.sign(np.linalg.det(left @ right))
+        left[..., 2] *= handedness[..., None]
+        spread[..., 2] *= handedness
         rotation = left @ right
-        size = spread.sum() / np.vdot(weighted, anchors - anchors_centre)
-        return Head(rotation, (seen - centre) @ rotation / size + anchors_centre)
+        size = spread.sum(axis=-1)[..., None, None] / np.vdot(weighted, anchors)
+        return Head(rotation, ((rotation / size).mT @ seen + anchors_centre[:, None]).mT)
 
 
 def _field(message: bytes, number: int) -> list[Any]:

@@ -1,6 +1,7 @@
 """The three networks in MediaPipe's face model: detector, mesh and blendshapes."""
 
 import math
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZipFile
@@ -41,6 +42,7 @@ _BLENDSHAPE_POINTS = np.array([
 
 _DETECTOR_PIXELS = 128
 _MESH_PIXELS = 256
+_rewriting = threading.Lock()
 
 
 def _anchors(cells: int, guesses: int) -> NDArray[np.float64]:
@@ -73,7 +75,7 @@ class _Network:
 
 
 class Networks:
-    """The face model, loaded. One instance serves one thread.
+    """The face model, loaded. Each of its three networks serves one thread at a time.
 
     Attributes
     ----------
@@ -84,9 +86,10 @@ class Networks:
     def __init__(self, model: Path) -> None:
         with ZipFile(model) as bundle:
             self._detector = _Network(bundle.read("face_detector.tflite"))
-            self._mesh = _Network(
-                with_row_wide_slopes(bundle.read("face_landmarks_detector.tflite"))
-            )
+            # A batch's threads start together, and all but one can then use the first's rewrite.
+            with _rewriting:
+                mesh = with_row_wide_slopes(bundle.read("face_landmarks_detector.tflite"))
+            self._mesh = _Network(mesh)
             self._blendshapes = _Network(bundle.read("face_blendshapes.tflite"))
             self.reference = ReferenceFace.parse(
                 bundle.read("geometry_pipeline_metadata_landmarks.binarypb")
@@ -124,8 +127,11 @@ class Networks:
         points[:, 2] *= region.side / _MESH_PIXELS
         return points
 
-    def blendshapes(self, points: Points) -> dict[str, float]:
-        """Return the 52 animation weights, from 0 to 1, that describe a mesh's expression."""
-        # The network is given the face level, so that a tilt of the camera cannot change them.
-        self._blendshapes.input()[0] = points[_BLENDSHAPE_POINTS, :2] @ levelling(points).T
-        return dict(zip(BLENDSHAPES, self._blendshapes.run()[0].tolist(), strict=True))
+    def blendshapes(self, meshes: Points) -> dict[str, NDArray[np.float64]]:
+        """Return 52 animation weights, from 0 to 1, for the expression of each mesh in a stack."""
+        weights = []
+        for points in meshes:
+            # The network is given the face level, so that a tilt of the camera cannot change them.
+            self._blendshapes.input()[0] = points[_BLENDSHAPE_POINTS, :2] @ levelling(points).T
+            weights += self._blendshapes.run()
+        return dict(zip(BLENDSHAPES, np.array(weights, float).T, strict=True))

@@ -127,7 +127,9 @@ def test_the_sheet_s_face_column_chooses(pair):
 
 
 @pytest.mark.full
-def test_memory_does_not_grow_with_length(networks):
+def test_memory_does_not_grow_with_length(networks, monkeypatch):
+    # With two threads, the peak depends on whether their scratch arrays happen to coincide.
+    monkeypatch.setenv("FACEPAIN_CORES", "1")
     peaks = []
     for frames in (70, 700):
         video = clip(Path(f"{frames}.mp4"), [scene(astronaut=320)] * frames)

@@ -5,9 +5,10 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
+from scipy.ndimage import gaussian_filter
 from scipy.spatial.transform import Rotation
 
-from analysis.video.channels import CHANNELS, furrow_contrast, measure
+from analysis.video.channels import CHANNELS, furrow_contrast, measure, measure_many
 from analysis.video.demo import portrait
 from analysis.video.geometry import ReferenceFace
 from analysis.video.speedup import with_row_wide_slopes
@@ -62,6 +63,21 @@ def test_furrow_contrast_sees_upright_lines_and_not_exposure_or_level_lines():
     assert furrow_contrast(lines) > 0.02
     assert furrow_contrast(lines / 2) == pytest.approx(furrow_contrast(lines), rel=0.02)
     assert furrow_contrast(np.ascontiguousarray(lines.T)) < 1e-6
+
+
+def test_furrow_contrast_of_a_stack_is_that_of_scipy_s_blurs():
+    patches = np.random.default_rng(0).uniform(50, 200, (3, 20, 22))
+    fine, coarse = (gaussian_filter(patches, (0, 2, across), mode="mirror") for across in (1, 3))
+    expected = np.sqrt((((fine - coarse) / (coarse + 1))[..., 3:-3] ** 2).mean(axis=(1, 2)))
+    assert furrow_contrast(patches) == pytest.approx(expected)
+
+
+def test_faces_measured_together_get_their_own_values(networks):
+    looks = [{"furrow": 0.25}, {"tilt": 40}, {"size": (400, 700), "furrow": 0.1}]
+    frames = [frame_of(portrait(**look)) for look in looks]
+    meshes = [Tracker(networks).step(frame)[0].points for frame in frames]
+    alone = [measure(networks, *face) for face in zip(frames, meshes, strict=True)]
+    np.testing.assert_allclose(measure_many(networks, frames, meshes), alone, atol=1e-9)
 
 
 def test_lips_and_lids_are_measured_in_a_turned_head(networks):

@@ -107,8 +107,7 @@ def test_faces_are_numbers():
             face_numbers(face)
 
 
-def test_importing_needs_nothing_from_the_extra():
-    code = (
-        "import sys, analysis.video; assert not {'av', 'cv2', 'ai_edge_litert'} & set(sys.modules)"
-    )
+def test_importing_needs_neither_the_extra_nor_pandas():
+    slow = {"av", "cv2", "ai_edge_litert", "pandas"}
+    code = f"import sys, analysis.video; assert not {slow} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
