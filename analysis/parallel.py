@@ -35,6 +35,7 @@ def parallel_map(
     *,
     description: str,
     prefer: Literal["threads", "processes"] = "threads",
+    local: bool = False,
 ) -> list[Value]:
     """Return `function` of each item, in order.
 
@@ -48,13 +49,15 @@ def parallel_map(
     prefer
         Threads suit work that releases the interpreter's lock, as NumPy and compiled loops do.
         On a cluster this does not matter.
+    local
+        Stay on this machine even if a cluster is named, for work that is quicker than sending it.
     """
     items = list(items)
     if _is_nested() or not items:
         return [function(item) for item in items]
     task = partial(_as_task, function)
     with progress(description, len(items)) as update:
-        if address := os.environ.get(_SCHEDULER_VARIABLE):
+        if not local and (address := os.environ.get(_SCHEDULER_VARIABLE)):
             return dask_cluster.map_on(address, task, items, update)
         if len(items) == 1:
             return [function(items[0])]

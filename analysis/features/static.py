@@ -1,12 +1,16 @@
 """Features that ignore timing: each channel's mean and quartiles, and the PSPI pain score."""
 
+import math
 from collections.abc import Sequence
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from analysis.facs import POSE, STAND_INS
+from analysis.parallel import parallel_map
 from analysis.recording import Recording
 from analysis.study import Study
 
@@ -20,6 +24,7 @@ __all__ = [
 ]
 
 STATISTICS = ("mean", "p75", "p25")
+_FRAMES_A_PART = 2**15
 _PSPI_TERMS = (("AU04",), ("AU06", "AU07"), ("AU09", "AU10"))
 _EYE_CLOSURE = ("AU43", STAND_INS["AU43"])
 
@@ -60,8 +65,21 @@ def static_features(study: Study, channels: Sequence[str]) -> pd.DataFrame:
     names = [f"{channel}_{statistic}" for channel in channels for statistic in STATISTICS]
     if study.summaries is not None:
         return study.summaries[[name for name in names if name in study.summaries]].astype(float)
-    rows = [summary_statistics(scaled_signals(each, channels)) for each in study.recordings]
+    work = partial(_summaries, channels=channels)
+    parts = parallel_map(work, _parts(study.recordings), description="Summarising", local=True)
+    rows = list(chain.from_iterable(parts))
     return pd.DataFrame(np.reshape(rows, (len(rows), len(names))), columns=names)
+
+
+def _parts(recordings: Sequence[Recording]) -> list[Sequence[Recording]]:
+    """Split recordings, in order, into parts that are each worth a thread's while."""
+    n_parts = sum(len(each.signals) for each in recordings) // _FRAMES_A_PART + 1
+    step = max(math.ceil(len(recordings) / n_parts), 1)
+    return [recordings[start : start + step] for start in range(0, len(recordings), step)]
+
+
+def _summaries(recordings: Sequence[Recording], channels: Sequence[str]) -> list[NDArray]:
+    return [summary_statistics(scaled_signals(each, channels)) for each in recordings]
 
 
 def scaled_signals(recording: Recording, channels: Sequence[str]) -> NDArray[np.float64]:

@@ -31,6 +31,17 @@ def test_action_units_are_rescaled_and_pose_is_not():
     )
 
 
+@pytest.mark.parametrize("scheduler", ["", "tcp://127.0.0.1:1"])
+def test_a_long_study_keeps_its_order_and_stays_on_this_machine(scheduler, monkeypatch):
+    monkeypatch.setenv("FACEPAIN_CORES", "2")
+    monkeypatch.setenv("FACEPAIN_SCHEDULER", scheduler)
+    monkeypatch.setattr("analysis.dask_cluster.map_on", lambda *_: pytest.fail("sent away"))
+    levels = np.arange(7) / 2
+    recordings = [Recording(pd.DataFrame({"AU04": [level] * 10_000}), "plain") for level in levels]
+    study = Study(TABLE.loc[[0] * 7].reset_index(drop=True), recordings, list(range(2, 9)))
+    assert static_features(study, ["AU04"])["AU04_mean"].tolist() == levels.tolist()
+
+
 def test_a_sheet_of_summaries_gives_the_statistics_that_it_has():
     summaries = pd.DataFrame({"AU04_mean": [1.0], "AU06_mean": [2.0]})
     study = Study(TABLE, [], [2], summaries=summaries)
