@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from rich.console import Console
 from rich.file_proxy import FileProxy
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 __all__ = ["RELAY_VARIABLE", "Update", "progress", "relayed_progress"]
 
@@ -88,7 +90,10 @@ def _bar(description: str, total: int, *, visible: bool = True) -> Iterator[Call
 
 
 @cache
-def _bars() -> Progress:
+def _bars() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
     return Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
