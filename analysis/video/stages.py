@@ -1,12 +1,12 @@
 """Passing frames through decoding, tracking and measuring in the order that is quickest."""
 
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from analysis.parallel import workers
+from analysis.parallel import cores
 from analysis.video.decode import Frame
+from analysis.video.stopping import videos_at_work
 
 __all__ = ["in_runs", "map_alongside"]
 
@@ -33,18 +33,24 @@ def in_runs(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
 
 
 def map_alongside(function: Callable[[Item], Value], items: Iterable[Item]) -> Generator[Value]:
-    """Do as `map`, but on a second core if one is free. Close the result to release it.
+    """Do as `map`, but on a second core while one is free. Close the result to release it.
 
     `function` is given one item at a time, in order. Meanwhile the caller uses the last value and
     makes the next item.
     """
-    if workers() == 1:
-        yield from map(function, items)
-        return
     with ThreadPoolExecutor(1) as helper:
-        coming: deque[Future[Value]] = deque()
+        coming: Future[Value] | None = None
         for item in items:
-            coming.append(helper.submit(function, item))
-            if len(coming) > 1:
-                yield coming.popleft().result()
-        yield from (last.result() for last in coming)
+            # Asked each time, since a core comes free when a batch is down to its last video.
+            previous = coming
+            coming = helper.submit(function, item) if _core_is_free() else None
+            if previous:
+                yield previous.result()
+            if not coming:
+                yield function(item)
+        if coming:
+            yield coming.result()
+
+
+def _core_is_free() -> bool:
+    return 2 * max(videos_at_work(), 1) <= cores()

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-__all__ = ["stop_if_asked", "stoppable", "stopping_workers_on_error"]
+__all__ = ["stop_if_asked", "stoppable", "stopping_workers_on_error", "videos_at_work"]
 
 _change = threading.Condition()
 _working: set[int] = set()
@@ -27,6 +27,11 @@ def stoppable() -> Iterator[None]:
             _working.discard(thread)
             _asked_to_stop.discard(thread)
             _change.notify_all()
+
+
+def videos_at_work() -> int:
+    """Return how many of this process's threads are at work on a video."""
+    return len(_working)
 
 
 def stop_if_asked() -> None:

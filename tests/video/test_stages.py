@@ -1,6 +1,7 @@
 """Runs of frames, and tracking on a second core."""
 
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -26,6 +27,21 @@ def test_a_second_thread_is_used_only_if_cores_allow(monkeypatch, cores, elsewhe
     here = threading.get_ident()
     found = map_alongside(lambda n: (n, threading.get_ident() != here), range(4))
     assert list(found) == [(n, elsewhere) for n in range(4)]
+
+
+def test_order_holds_as_other_videos_take_and_free_the_second_core(monkeypatch):
+    monkeypatch.setenv("FACEPAIN_CORES", "2")
+    at_work = [2, 1, 1, 2, 2, 1, 2, 1]
+    monkeypatch.setattr(stages, "videos_at_work", iter(at_work).__next__)
+    here, calls = threading.get_ident(), []
+
+    def note(n):
+        time.sleep(0.002 * (threading.get_ident() != here))
+        calls.append((n, 2 if threading.get_ident() == here else 1))
+        return n
+
+    assert list(map_alongside(note, range(8))) == list(range(8))
+    assert calls == list(enumerate(at_work))
 
 
 def test_the_second_core_is_never_more_than_one_item_ahead(monkeypatch):
