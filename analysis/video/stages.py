@@ -4,6 +4,8 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
+
 from analysis.parallel import cores
 from analysis.video.decode import Frame
 from analysis.video.stopping import videos_at_work
@@ -11,6 +13,9 @@ from analysis.video.stopping import videos_at_work
 __all__ = ["in_runs", "map_alongside"]
 
 _RUN_BYTES = 12 * 2**20
+# Once it has freed a block this large, glibc keeps a run's memory for the next. Fresh pages would
+# cost a tenth of the time at 1080p.
+np.empty(30 * 2**20, np.uint8)
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")

@@ -88,9 +88,7 @@ def _agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
     return bool(same_frames and (np.nanmean(np.abs(ours - theirs), axis=0) < [0.15, 1]).all())
 
 
-@case(PAPER, LONGER)
-def cpu_time(size: Size) -> Comparison:
-    clips = _clips(1, 16 * size.length)
+def _cpu_time(clips: list[Path], frames: str) -> Comparison:
     python = isolated_python(_BASELINE)
 
     def ours() -> Timed:
@@ -104,8 +102,24 @@ def cpu_time(size: Size) -> Comparison:
         lambda: _mediapipe(python, clips),
         "mediapipe 0.10.21",
         _agree,
-        note=f"CPU seconds for {480 * size.length:,} frames of 640 × 360, imports aside",
+        note=f"CPU seconds for {frames}, imports aside",
     )
+
+
+@case(PAPER, LONGER)
+def cpu_time(size: Size) -> Comparison:
+    return _cpu_time(_clips(1, 16 * size.length), f"{480 * size.length:,} frames of 640 × 360")
+
+
+@case(PAPER)
+def cpu_time_1080p(size: Size) -> Comparison:
+    (small,) = _clips(1, 16)
+    from analysis.video.decode import read_frames
+    from analysis.video.encode import write_video
+
+    large = Path("large.mp4")
+    write_video(large, ((frame.time_s, frame.upright(1920)) for frame in read_frames(small)))
+    return _cpu_time([large], "480 frames of 1920 × 1080")
 
 
 @case(PAPER)
