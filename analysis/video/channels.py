@@ -45,15 +45,19 @@ def measure_many(
         return []
     points = np.array(meshes)
     head = networks.reference.fit(points, [frame.size for frame in frames])
-    weights = networks.blendshapes(points)
+    blendshapes = list(map(networks.blendshapes, meshes))
+
+    def weight(name: str) -> NDArray[np.float64]:
+        return np.array([weights[name] for weights in blendshapes])
+
     shape, average = head.shape, networks.reference.points
     brows = np.array(list(map(_brightness, frames, _brow_to_frame(points, head))))
     shares = {
-        "AU01": weights["browInnerUp"],
+        "AU01": weight("browInnerUp"),
         "AU04": furrow_contrast(brows) / _FULL_FURROW_CONTRAST,
-        "AU12": (weights["mouthSmileLeft"] + weights["mouthSmileRight"]) / 2,
+        "AU12": (weight("mouthSmileLeft") + weight("mouthSmileRight")) / 2,
         "AU25": _height(shape, _UPPER_LIP, above=_LOWER_LIP) / _FULL_LIP_GAP_CM,
-        "AU26": weights["jawOpen"],
+        "AU26": weight("jawOpen"),
         "AU43": 1 - _eye_opening(shape) / _eye_opening(average),
     }
     return np.vstack([5 * np.clip(list(shares.values()), 0, 1), head.angles]).T.tolist()

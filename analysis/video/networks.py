@@ -127,11 +127,8 @@ class Networks:
         points[:, 2] *= region.side / _MESH_PIXELS
         return points
 
-    def blendshapes(self, meshes: Points) -> dict[str, NDArray[np.float64]]:
-        """Return 52 animation weights, from 0 to 1, for the expression of each mesh in a stack."""
-        weights = []
-        for points in meshes:
-            # The network is given the face level, so that a tilt of the camera cannot change them.
-            self._blendshapes.input()[0] = points[_BLENDSHAPE_POINTS, :2] @ levelling(points).T
-            weights += self._blendshapes.run()
-        return dict(zip(BLENDSHAPES, np.array(weights, float).T, strict=True))
+    def blendshapes(self, points: Points) -> dict[str, float]:
+        """Return the 52 animation weights, from 0 to 1, that describe a mesh's expression."""
+        # The network is given the face level, so that a tilt of the camera cannot change them.
+        self._blendshapes.input()[0] = points[_BLENDSHAPE_POINTS, :2] @ levelling(points).T
+        return dict(zip(BLENDSHAPES, self._blendshapes.run()[0].tolist(), strict=True))
