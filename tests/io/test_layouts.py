@@ -11,6 +11,7 @@ from analysis.errors import InputError
 from analysis.io import is_export
 from tests.io import exports
 from tests.io.exports import EXPORTS, assert_signals, signals, text
+from tests.marks import warnings_are_errors
 
 every_layout = pytest.mark.parametrize("layout", EXPORTS)
 
@@ -61,7 +62,7 @@ def mutations(draw, content):
 
 
 @every_layout
-@pytest.mark.filterwarnings("error")
+@warnings_are_errors
 @settings(max_examples=40)
 @given(data=st.data(), fps=st.sampled_from([None, 25]))
 def test_a_mutated_file_is_refused_or_gives_a_sound_recording(read, layout, data, fps):

@@ -20,6 +20,7 @@ from analysis.report import Report, text, wording
 from analysis.report.flow import flow_table
 from analysis.report.tables import markdown_table
 from analysis.simulate import deception_study
+from tests.marks import warnings_are_errors
 from tests.runner.notebooks import chapter, contents, prose
 
 WORDS = st.text(string.punctuation + "a1é ", min_size=1).filter(str.strip)
@@ -131,7 +132,7 @@ def test_every_output_says_whether_it_is_simulated(simulated, tmp_path, monkeypa
     assert not plt.get_fignums()
 
 
-@pytest.mark.filterwarnings("error")
+@warnings_are_errors
 def test_characters_that_no_font_has_stay_text_without_warnings(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv(RUN_FOLDER_VARIABLE, str(tmp_path))
     report, ax = Report("small"), plt.subplots()[1]
