@@ -18,8 +18,7 @@ def atomic_file(path: str | Path) -> Iterator[Path]:
     The temporary file has the same name, and missing parent folders are made.
     """
     path = Path(path)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder, but a file is to be written. Name a file.")
+    _refuse_folder(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=path.parent, prefix=".facepain-") as folder:
         temporary = Path(folder, path.name)
@@ -41,10 +40,14 @@ def require_suffix(path: Path, suffixes: tuple[str, ...], option: str) -> None:
 
 def require_free(path: Path, is_ours: Callable[[], bool], what: str) -> None:
     """Refuse to replace anything but an empty file or an earlier output of the same kind."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder, but a file is to be written. Name a file.")
+    _refuse_folder(path)
     if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours())):
         raise InputError(
             f"{path} exists and is not {what}, so it was not overwritten. Move it, or choose "
             "another name."
         )
+
+
+def _refuse_folder(path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, but a file is to be written. Name a file.")
