@@ -6,10 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import cache
 from itertools import chain
 from typing import Literal, NamedTuple
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from analysis.errors import InputError, suggest
 from analysis.io.numerals import NumberReader
@@ -28,6 +31,7 @@ __all__ = [
     "plain_label",
     "read_column",
     "require_headers",
+    "row_times",
     "standard_header",
     "standard_headers",
     "type_columns",
@@ -188,9 +192,13 @@ def plain_label(cell: str) -> str:
     return re.sub(r"^(\d+)[.,]0+$", r"\1", unicodedata.normalize("NFC", " ".join(cell.split())))
 
 
+def _plain_key(cell: str) -> str:
+    return label_key(plain_label(cell))
+
+
 def read_column(column: pd.Series, read: Callable[[str], float], problems: Problems) -> pd.Series:
     """Return a column's numbers. A cell that `read` refuses is NaN, and is recorded."""
-    values = []
+    values, read = [], cache(read)
     for row, cell in zip(column.index.tolist(), column.tolist(), strict=True):
         try:
             values.append(read(cell))
@@ -212,8 +220,7 @@ def type_columns(cells: pd.DataFrame, numbers: NumberReader, problems: Problems)
         elif kind == "flag":
             column = read_column(column, _yes_or_no, problems) == 1
         elif kind != "path":
-            column = column.map(plain_label)
-            column = column.map(label_key) if kind == "key" else column
+            column = column.map(cache(_plain_key if kind == "key" else plain_label))
             column = column if kind == "name" else merge_spellings(column)[0]
         table[name] = column
         if kind in ("positive", "amount"):
@@ -224,6 +231,12 @@ def type_columns(cells: pd.DataFrame, numbers: NumberReader, problems: Problems)
         if name in ("participant", "file") and len(rows := table.index[column == ""]):
             problems.add(rows, f"{name} is empty or NA. Fill it in, or remove the row.")
     return table
+
+
+def row_times(table: pd.DataFrame) -> NDArray[np.float64]:
+    """Return each row's start, end, onset and duration in shape (4, rows), NaN if not given."""
+    given, empty = of_kind(table.columns, "time"), np.full(len(table), np.nan)
+    return np.array([table[name] if name in given else empty for name in of_kind(COLUMNS, "time")])
 
 
 def type_covariates(table: pd.DataFrame, cells: Iterable[str]) -> pd.DataFrame:

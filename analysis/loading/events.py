@@ -1,14 +1,14 @@
 """Cutting each row's event from its recording."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
 
-from analysis.loading.columns import of_kind
+from analysis.loading.columns import of_kind, row_times
 from analysis.loading.files import LoadedFile
 from analysis.loading.problems import Problems, name_rows, quote
 from analysis.loading.sheet import Sheet
@@ -25,9 +25,8 @@ def cut_events(
     sheet: Sheet, table: pd.DataFrame, files: Mapping[int, LoadedFile], problems: Problems
 ) -> dict[int, Recording]:
     """Return each row's recording, cut to its `start` and `end`, and check its trial's times."""
-    events, cut = {}, cache(_cut)
-    times = table[of_kind(table.columns, "time")].reindex(columns=[*_CUTS, "onset", "duration"])
-    for row, start, end, onset, duration in times.itertuples():
+    events, clock_of, cut = {}, cache(_Clock), cache(_cut)
+    for row, start, end, onset, duration in _timed_rows(table):
         if start >= end:
             typed = sheet.table.loc[row]
             problems.add(
@@ -36,11 +35,11 @@ def cut_events(
                 f"{quote(typed['start'])}. Correct one of them.",
             )
         elif row in files:
-            file = files[row]
-            if fault := _outside(file, start, end) or _stray(file, start, end, onset, duration):
+            clock = clock_of(files[row])
+            if fault := _outside(clock, start, end) or _stray(clock, start, end, onset, duration):
                 problems.add(row, fault + _hours_hint(sheet.table.loc[row]))
             else:
-                events[row] = cut(file.recording, *_span(start, end))
+                events[row] = cut(files[row], _given(start), _given(end))
     return events
 
 
@@ -48,14 +47,18 @@ def cut_codes(table: pd.DataFrame, codes: Mapping[int, LoadedFile]) -> list[Reco
     """Return each row's codes, cut as its recording is."""
     cut = cache(_cut)
     return [
-        cut(codes[row].recording, *_span(start, end)) if row in codes else None
-        for row, start, end in table.reindex(columns=_CUTS).itertuples()
+        cut(codes[row], _given(start), _given(end)) if row in codes else None
+        for row, start, end, _, _ in _timed_rows(table)
     ]
 
 
-def _span(*times: float) -> list[float | None]:
-    """Return times as a key that rows can share, which NaN is not."""
-    return [None if math.isnan(time) else time for time in times]
+def _timed_rows(table: pd.DataFrame) -> Iterator[tuple[int, float, float, float, float]]:
+    return zip(table.index.tolist(), *row_times(table).tolist(), strict=True)
+
+
+def _given(time: float) -> float | None:
+    """Return a time as a key that rows can share, which NaN is not."""
+    return None if math.isnan(time) else time
 
 
 def note_open_events(table: pd.DataFrame) -> list[str]:
@@ -71,46 +74,55 @@ def note_open_events(table: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _step_s(recording: Recording) -> float:
-    return 1 / recording.fps if len(recording.signals) > 1 else _SLACK_S
+class _Clock:
+    """Where a file starts and stops, in seconds, worked out once for all of its rows."""
+
+    def __init__(self, file: LoadedFile) -> None:
+        self.name, self._recording = file.name, file.recording
+        self._times = file.recording.times
+        self.first = self._times[0]
+
+    @cached_property
+    def step(self) -> float:
+        return 1 / self._recording.fps if len(self._times) > 1 else _SLACK_S
+
+    @cached_property
+    def stop(self) -> float:
+        return float(self._times[-1]) + self.step
+
+    @cached_property
+    def slack(self) -> float:
+        return max(_SLACK_S, self.step)
 
 
-def _stop_s(recording: Recording) -> float:
-    return float(recording.times[-1]) + _step_s(recording)
-
-
-def _latest_end_s(recording: Recording) -> float:
-    return _stop_s(recording) + max(_SLACK_S, _step_s(recording))
-
-
-def _outside(file: LoadedFile, start: float, end: float) -> str | None:
+def _outside(clock: _Clock, start: float, end: float) -> str | None:
     if math.isnan(start) and math.isnan(end):
         return None
-    first, stop = file.recording.times[0], _stop_s(file.recording)
-    if end > _latest_end_s(file.recording):
-        fault = f"ends at {end:g} s, but {file.name} ends at {round(stop, 2):g} s"
+    name, first, stop = clock.name, clock.first, clock.stop
+    if end > stop + clock.slack:
+        fault = f"ends at {end:g} s, but {name} ends at {round(stop, 2):g} s"
     elif start >= stop:
-        fault = f"starts at {start:g} s, but {file.name} ends at {round(stop, 2):g} s"
+        fault = f"starts at {start:g} s, but {name} ends at {round(stop, 2):g} s"
     elif end <= first:
-        fault = f"ends at {end:g} s, but the clock of {file.name} starts at {round(first, 2):g} s"
+        fault = f"ends at {end:g} s, but the clock of {name} starts at {round(first, 2):g} s"
     else:
         return None
     return f"the event {fault}. Correct the time, or name the right file."
 
 
-def _stray(file: LoadedFile, start: float, end: float, onset: float, duration: float) -> str | None:
+def _stray(clock: _Clock, start: float, end: float, onset: float, duration: float) -> str | None:
     """Return what is wrong with a trial that does not lie within its event and recording."""
     if math.isnan(onset):
         return "there is a duration but no onset. Fill it in." if duration > 0 else None
-    first, stop = file.recording.times[0], _stop_s(file.recording)
+    name, first, stop = clock.name, clock.first, clock.stop
     if onset < start:
         limit = f"start is {start:g} s"
     elif onset >= end or onset + duration > end + 1e-6:
         limit = f"end is {end:g} s"
-    elif onset < first - max(_SLACK_S, _step_s(file.recording)):
-        limit = f"the clock of {file.name} starts at {round(first, 2):g} s"
-    elif onset >= stop or onset + duration > _latest_end_s(file.recording):
-        limit = f"{file.name} ends at {round(stop, 2):g} s"
+    elif onset < first - clock.slack:
+        limit = f"the clock of {name} starts at {round(first, 2):g} s"
+    elif onset >= stop or onset + duration > stop + clock.slack:
+        limit = f"{name} ends at {round(stop, 2):g} s"
     else:
         return None
     ends = f" and the trial ends at {onset + duration:g} s" if duration > 0 else ""
@@ -134,13 +146,14 @@ def _whole_minutes(cell: str) -> bool:
     return cell.count(":") == 2 and cell.endswith(":00") and bool(cell.strip("0:"))
 
 
-def _cut(recording: Recording, start: float | None, end: float | None) -> Recording:
+def _cut(file: LoadedFile, start: float | None, end: float | None) -> Recording:
     if start is None and end is None:
-        return recording
-    step, stop = _step_s(recording), _stop_s(recording)
-    start = recording.times[0] if start is None else start
+        return file.recording
+    clock = _Clock(file)
+    step, stop = clock.step, clock.stop
+    start = clock.first if start is None else start
     end = stop if end is None else min(end, stop)
-    event = recording.cut(start, end)
+    event = file.recording.cut(start, end)
     # Some trackers omit rows that have no face. At an event's edges they would go uncounted.
     first, last = event.times[[0, -1]] if len(event.times) else (start, start - step)
     before = first - step * np.arange(int((first - start) / step + 0.1), 0, -1)
@@ -165,7 +178,7 @@ def check_hour_cells(
     cells = {
         (row, name): cell
         for name in of_kind(sheet.table.columns, "time")
-        for row, cell in sheet.table[name].items()
+        for row, cell in zip(sheet.table.index.tolist(), sheet.table[name].tolist(), strict=True)
         if ":" in cell and row in files
     }
     with_hours = [cell for cell in cells.values() if cell.count(":") == 2 and cell.strip("0:")]
@@ -182,7 +195,8 @@ def check_hour_cells(
         return [f"Times such as {example} are read as h:mm:ss."] if example else []
     longest = max(as_hours, key=as_hours.__getitem__)
     shown, seconds = cells[longest], as_hours[longest]
-    if all(time <= _latest_end_s(files[row].recording) for (row, _), time in as_hours.items()):
+    clocks = (_Clock(files[row]) for row in rows)
+    if all(time <= c.stop + c.slack for c, time in zip(clocks, as_hours.values(), strict=True)):
         problems.add(
             rows,
             f"the time cell {quote(shown)} is ambiguous. The spreadsheet holds it as hours and "

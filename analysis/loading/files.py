@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,8 +18,9 @@ from analysis.errors import InputError
 from analysis.io import read_recording
 from analysis.io.code_events import units_in
 from analysis.io.codes import FACS, Codes, frame_files, names_codes, read_codes
+from analysis.loading.columns import row_times
 from analysis.loading.paths import FileFinder
-from analysis.loading.problems import Problems, list_some, quote
+from analysis.loading.problems import Problems, list_some, quote, rows_by
 from analysis.recording import Recording
 from analysis.video.pictures import content_hash
 
@@ -59,8 +59,9 @@ def read_files(
     """
     wanted = _requests(table, "file", FileFinder(folder), problems)
     # A list of coded events does not say how long coding went on, but its rows do.
-    times = table.reindex(columns=["end", "onset", "duration"] if "onset" in table else ["end"])
-    ends = np.fmax(times["end"], times.drop(columns="end").sum(axis="columns")).to_dict()
+    _, end, onset, duration = row_times(table)
+    last = np.fmax(end, np.nansum([onset, duration], axis=0))
+    ends = dict(zip(table.index.tolist(), last.tolist(), strict=True))
     wanted = {
         each._replace(until_s=max(map(ends.__getitem__, rows))): rows
         for each, rows in wanted.items()
@@ -97,26 +98,29 @@ def _read_all(
 def _requests(
     table: pd.DataFrame, column: str, finder: FileFinder, problems: Problems
 ) -> dict[_Request, list[int]]:
-    wanted: dict[_Request, list[int]] = defaultdict(list)
     columns = (
-        table[name].tolist() if name in table else repeat(None)
+        table[name].to_numpy(object, na_value=None).tolist()
+        if name in table
+        else [None] * len(table)
         for name in (column, "fps", "source", "face", "coded_units")
     )
-    for row, typed, fps, source, face, listed in zip(table.index.tolist(), *columns, strict=False):
+    alike = rows_by(zip(table.index.tolist(), zip(*columns, strict=True), strict=True))
+    wanted: dict[_Request, list[int]] = defaultdict(list)
+    for (typed, fps, source, face, listed), rows in alike.items():
         if not typed:
             continue
         try:
             path = finder.find(typed)
         except FileNotFoundError as error:
-            problems.add(row, str(error), file=finder.shown(typed, None))
+            problems.add(rows, str(error), file=finder.shown(typed, None))
             continue
         units = tuple(unit for unit, *_ in units_in(listed or ""))
         if (listed and len(units) != len(re.findall(r"\d+", listed))) or (listed and not units):
             problems.add(
-                row, f"coded_units is {quote(listed)}. List units, as in 4 6 7 or AU4+AU6."
+                rows, f"coded_units is {quote(listed)}. List units, as in 4 6 7 or AU4+AU6."
             )
         options = fps if fps and fps > 0 else None, source or None, face or None, units
-        wanted[_Request(path, finder.shown(typed, path), *options)].append(row)
+        wanted[_Request(path, finder.shown(typed, path), *options)] += rows
     return wanted
 
 

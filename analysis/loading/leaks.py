@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cache
 
 import pandas as pd
 
 from analysis.facs import action_units
 from analysis.loading.files import LoadedFile
-from analysis.loading.problems import Problems, list_some, name_rows, quote
+from analysis.loading.problems import Problems, list_some, name_rows, quote, rows_by
 from analysis.recording import SIMULATED, Recording
 from analysis.study import label_key
 
@@ -47,11 +48,10 @@ def refuse_repeated_files(
     problems: Problems,
 ) -> None:
     """Record a recording that stands under two participants, and an event that stands twice."""
-    participants = table["participant"].to_dict()
+    participants = table["participant"].astype(object).to_dict()
     onsets = table["onset"].dropna().to_dict() if "onset" in table else {}
-    by_content: dict[str, list[int]] = defaultdict(list)
-    for row, file in files.items():
-        by_content[file.fingerprint].append(row)
+    span = cache(lambda event: (event.times[0], len(event.times)))
+    by_content = rows_by((row, file.fingerprint) for row, file in files.items())
     for rows in (rows for rows in by_content.values() if len(rows) > 1):
         names = list(dict.fromkeys(files[row].name for row in rows))
         people = list(dict.fromkeys(filter(None, map(participants.get, rows))))
@@ -64,9 +64,9 @@ def refuse_repeated_files(
                 "the file or the participant. If the file shows two people, fill in face.",
             )
             continue
-        by_span: dict[tuple[float, int, float | None], list[int]] = defaultdict(list)
-        for row in filter(events.__contains__, rows):
-            by_span[events[row].times[0], len(events[row].times), onsets.get(row)].append(row)
+        by_span = rows_by(
+            (row, (span(events[row]), onsets.get(row))) for row in rows if row in events
+        )
         for same in (same for same in by_span.values() if len(same) > 1):
             names = list(dict.fromkeys(files[row].name for row in same))
             what = names[0] if len(names) == 1 else f"identical contents, {list_some(names)}"
@@ -82,12 +82,11 @@ def refuse_shared_codes(
 ) -> None:
     """Record a file of codes that labels two people, as a cell that was copied down does."""
     # Many people's pictures may well share the codes of one frame, such as a neutral face's.
-    moving = {row: file.name for row, file in codes.items() if len(file.recording.times) > 1}
-    names = pd.Series(moving, dtype=str)
-    for name, people in table["participant"].groupby(names):
-        if people.nunique() > 1:
+    moving = ((row, file.name) for row, file in codes.items() if len(file.recording.signals) > 1)
+    for name, rows in rows_by(moving).items():
+        if len(rows) > 1 and table["participant"].loc[rows].nunique() > 1:
             problems.add(
-                people.index,
+                rows,
                 f"several participants have the codes {name}, but it holds one face. Correct it.",
             )
 
@@ -129,12 +128,12 @@ def is_simulated(table: pd.DataFrame, files: Mapping[int, LoadedFile], problems:
 
 def refuse_mixed_trackers(files: Mapping[int, LoadedFile], problems: Problems) -> None:
     """Record files from another tracker than most, or with no channel in common."""
+    recordings = rows_by((row, file.recording) for row, file in files.items())
     trackers: dict[str, list[int]] = defaultdict(list)
     # A FaceReader log with no face cannot show which of its two scales it would have had.
-    with_face = {file for file in set(files.values()) if file.recording.face_found.any()}
-    for row, file in files.items():
-        if file.recording.source != SIMULATED and file in with_face:
-            trackers[f"{file.recording.tracker}, scale {file.recording.scale}"].append(row)
+    for recording, rows in recordings.items():
+        if recording.source != SIMULATED and recording.face_found.any():
+            trackers[f"{recording.tracker}, scale {recording.scale}"] += rows
     usual = max(trackers, key=lambda tracker: len(trackers[tracker]), default="")
     for tracker in (tracker for tracker in trackers if tracker != usual):
         problems.add(
@@ -143,7 +142,7 @@ def refuse_mixed_trackers(files: Mapping[int, LoadedFile], problems: Problems) -
             "and a model would learn the tracker. Process every video with the same one, and "
             "the same detector. If a person coded them all, set source to facs.",
         )
-    shared = [set(action_units(file.recording.channels)) for file in set(files.values())]
+    shared = [set(action_units(recording.channels)) for recording in recordings]
     if len(trackers) <= 1 and shared and not set.intersection(*shared):
         problems.add(
             [],

@@ -1,12 +1,15 @@
 """Everything that is wrong with a sheet, gathered so that one message lists it all."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import groupby
+from typing import TypeVar
 
 from analysis.errors import InputError
 
-__all__ = ["Problems", "list_some", "name_rows", "quote"]
+__all__ = ["Problems", "list_some", "name_rows", "quote", "rows_by"]
+
+Key = TypeVar("Key", bound=Hashable)
 
 _MOST_LINES = 200
 _MOST_FILES_APART = 5
@@ -32,6 +35,14 @@ def name_rows(rows: Iterable[int], *, most: int = 100) -> str:
         run = [str(row) for _, row in numbered]
         spans += run if len(run) < 3 else [f"{run[0]}–{run[-1]}"]
     return f"row{'s' if len(ordered) > 1 else ''} {list_some(spans, most)}"
+
+
+def rows_by(keyed: Iterable[tuple[int, Key]]) -> dict[Key, list[int]]:
+    """Return the rows that have each key, so that what trials share is checked once."""
+    groups = defaultdict(list)
+    for row, key in keyed:
+        groups[key].append(row)
+    return groups
 
 
 class Problems:

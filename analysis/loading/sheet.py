@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -143,13 +143,13 @@ def _tabulate(name: str, grid: Grid, wanted: dict[str, str], *, delimited: bool)
     for key in keys[keys.duplicated()].unique():
         problems.add(top, f"two columns are called {quote(key)}. Rename or remove one.")
 
-    rows, hour_cells = {}, set()
+    rows, hour_cells, tidied = {}, set(), cache(tidy)
     for row, raw in grid.items():
-        cells = [tidy(cell) for cell in raw] if row > top else []
+        cells = list(map(tidied, raw)) if row > top else []
         is_comment = bool(cells) and cells[0].startswith("#") and not any(cells[1:])
         if is_comment or cells == typed:
             continue
-        if delimited and any(cells[max(columns) + 1 :]) and len(cells) > len(typed):
+        if delimited and len(cells) > len(typed) and any(cells[max(columns) + 1 :]):
             problems.add(
                 row,
                 f"there are {len(cells)} cells under {len(typed)} headers. Put quotation marks "

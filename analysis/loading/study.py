@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -159,7 +160,8 @@ def build_study(
     _require_columns(sheet, ["participant"] if summarised else ["file", "participant"])
 
     problems = Problems(sheet.name)
-    numeric = pd.unique(cells[[*of_kind(cells.columns, *NUMERIC), *summarised]].to_numpy().ravel())
+    headers = [*of_kind(cells.columns, *NUMERIC), *summarised]
+    numeric = {cell for header in headers for cell in cells[header].unique().tolist()}
     numbers = NumberReader(numeric)
     table = type_columns(cells.drop(columns=[*units, *summarised]), numbers, problems)
     table["participant"], notes = merge_spellings(table["participant"])
@@ -173,7 +175,8 @@ def build_study(
         )
     else:
         study = _from_files(sheet, table, folder, problems, appearance)
-    spellings = {label_key(cell): cell for cell in list(cells.get("condition", ()))[::-1]}
+    conditions = cells["condition"].tolist()[::-1] if "condition" in cells else []
+    spellings = dict(zip(map(cache(label_key), conditions), conditions, strict=True))
     return replace(study, notes=(*notes, *study.notes), spellings=spellings)
 
 
