@@ -290,6 +290,7 @@ def _describe(
     anywhere = {name for each in study.recordings for name in action_units(each.channels)}
     if all_channels and (dropped := sorted(anywhere - set(channels))):
         notes.append(f"Not in every file, and so not used: {', '.join(dropped)}.")
-    if flat := np.array(channels)[(np.ptp(signals, axis=1) == 0).all(axis=0)].tolist():
+    by_channel = zip(channels, np.moveaxis(signals, 2, 0), strict=True)
+    if flat := [name for name, rows in by_channel if not any(map(np.ptp, rows))]:
         notes.append(f"These channels never move: {', '.join(flat)}.")
     return tuple(notes)

@@ -164,14 +164,22 @@ def fill_gaps(x: ArrayLike) -> NDArray[np.float64]:
     array([0., 1., 2.])
     """
     filled = np.array(x, dtype=float)
-    for channel in filled.T:
-        missing = np.isnan(channel)
+    # A lost face takes every channel at once, so those with the same gaps are filled together.
+    alike: dict[bytes, list[int]] = {}
+    for channel, missing in enumerate(np.isnan(filled.T, order="C")):
         if missing.any() and not missing.all():
-            measured = channel[~missing]
-            frames = np.arange(len(channel))
-            channel[missing] = np.interp(frames[missing], frames[~missing], measured)
-            if (long := long_gaps(missing)).any():
-                channel[long] = np.median(measured)
+            alike.setdefault(missing.tobytes(), []).append(channel)
+    for channels in alike.values():
+        missing = np.isnan(filled[:, channels[0]])
+        gaps, known = np.flatnonzero(missing)[:, None], np.flatnonzero(~missing)
+        following = np.searchsorted(known, gaps)
+        before, after = known.take([following - 1, following], mode="clip")
+        first, last = filled[before, channels], filled[after, channels]
+        values = (last - first) / np.maximum(after - before, 1) * (gaps - before) + first
+        if (long := long_gaps(missing)[missing]).any():
+            middle = [(len(known) - 1) // 2, len(known) // 2]
+            values[long] = np.sort(filled.T[channels])[:, middle].mean(axis=1)
+        filled[gaps, channels] = values
     return filled
 
 
@@ -188,7 +196,9 @@ def shared_gaps(
     shared = missing.copy()
     for side in (sides == sides[0], sides != sides[0]):
         own, others = np.flatnonzero(side), np.flatnonzero(~side)
-        partners = pd.Series(others).groupby(groups[others]).agg(list).to_dict()
+        partners: dict[object, list[int]] = {}
+        for row in others:
+            partners.setdefault(groups[row], []).append(row)
         for row, drawn in zip(own, np.resize(rng.permutation(others), len(own)), strict=True):
             if len(partner := partners.get(groups[row], ())) == 1:
                 shared[row] |= missing[partner[0]]

@@ -56,6 +56,17 @@ def test_half_a_second_is_bridged_and_more_takes_the_median():
     assert resampling.fill_gaps(x[:, None])[:, 0].tolist() == [*range(17), *[1] * 17]
 
 
+def test_gaps_are_filled_as_numpy_fills_each_channel_alone():
+    rng = np.random.default_rng(0)
+    x = rng.random((200, 5))
+    x[[0, 1, 40, 41, 43, 199], :3] = x[100:120, 1:3] = x[:, 4] = np.nan
+    expected, frames = x.copy(), np.arange(200)
+    for channel, known in enumerate(~np.isnan(x.T[:3])):
+        expected[:, channel] = np.interp(frames, frames[known], x[known, channel])
+    expected[100:120, 1:3] = np.nanmedian(x[:, 1:3], axis=0)
+    np.testing.assert_allclose(resampling.fill_gaps(x), expected, rtol=1e-14)
+
+
 def test_recordings_are_cut_to_the_shortest_and_the_cut_is_reported():
     contrast = prepared(half_as_long(small()))
     assert contrast.signals.shape == (16, 180, 6)
