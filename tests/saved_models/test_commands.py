@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -38,6 +40,15 @@ def _in_a_copy(prepared, tmp_path, monkeypatch):
 
 def contents():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_events_without_ratings_are_scored_without_the_slow_imports():
+    code = (
+        "import atexit, sys; from analysis.cli import main\n"
+        "atexit.register(lambda: print(sorted({'numba', 'sklearn'} & set(sys.modules)))); main()"
+    )
+    command = [sys.executable, "-c", code, "predict", "m.json", *LONG, "--out", "scores.csv"]
+    assert subprocess.check_output(command, encoding="utf-8").splitlines()[-1] == "[]"
 
 
 def test_the_model_names_nobody_and_no_file(facepain):
