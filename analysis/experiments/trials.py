@@ -1,8 +1,11 @@
 """One simulated study, analysed by its own protocol at each of several sizes."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from analysis.errors import InputError
@@ -10,7 +13,9 @@ from analysis.evaluation.design import Design, PermutationTest
 from analysis.evaluation.predictions import Predictions
 from analysis.evaluation.verdict import Verdict, beats_chance, decide
 from analysis.facs import CERT_CHANNELS, PEDIATRIC_CHANNELS
-from analysis.protocols.deception import DeceptionSettings, prepare_deception
+from analysis.protocols.classifier import contrast_design
+from analysis.protocols.contrast import Contrast
+from analysis.protocols.deception import Deception, DeceptionSettings, prepare_deception
 from analysis.protocols.pediatric import PediatricSettings, prepare_events
 from analysis.protocols.pediatric.raters import Tasks
 from analysis.protocols.settings import Channel, CommaList, Label, Settings
@@ -100,8 +105,12 @@ def _outcome(design: Design, found: Predictions, test: PermutationTest | None) -
     return Outcome(auc.value, *auc.ci, test.p if test else np.nan, verdict is Verdict.SUPPORTED)
 
 
-def _among_first(study: Study, size: int) -> np.ndarray:
-    return study.table["participant"].isin(study.table["participant"].unique()[:size]).to_numpy()
+def _first_people(study: Study, size: int) -> np.ndarray:
+    return pd.unique(study.participants)[:size].astype(str)
+
+
+def _only(study: Study, people: np.ndarray) -> Study:
+    return study.without(~np.isin(study.participants, people), "")
 
 
 def _two_conditions(settings: PowerSettings, trial: Trial) -> list[Outcome]:
@@ -120,18 +129,38 @@ def _two_conditions(settings: PowerSettings, trial: Trial) -> list[Outcome]:
         **settings.model_dump(include={"channels", "n_channels", "exhaustive"}, exclude_none=True),
     )
     outcomes = []
-    for size in settings.participants:
-        try:
-            prepared = prepare_deception(study.without(~_among_first(study, size), ""), protocol)
-        except InputError:  # lost frames have left too few people in a condition
-            outcomes.append(Outcome())
-            continue
+    for prepared, X in _largest_first(study, settings.participants, protocol):
         select = settings.n_channels is not None and prepared.can_permute_selection
         estimator = prepared.published.selector if select else None
-        found = prepared.validate(estimator)
-        outcome = _outcome(prepared.design, found, prepared.test(found, estimator))
+        found = prepared.validate(estimator, X)
+        outcome = _outcome(prepared.design, found, prepared.test(found, estimator, X))
         outcomes.append(outcome._replace(unselected=bool(settings.n_channels) and not select))
-    return outcomes
+    return [Outcome()] * (len(settings.participants) - len(outcomes)) + outcomes[::-1]
+
+
+def _largest_first(
+    study: Study, sizes: tuple[int, ...], protocol: DeceptionSettings
+) -> Iterator[tuple[Deception, np.ndarray]]:
+    """Yield each size's study and features, until lost frames leave too few in a condition."""
+    paired = None
+    for size in reversed(sizes):
+        people = _first_people(study, size)
+        try:
+            if paired is None:
+                prepared = prepare_deception(_only(study, people), protocol)
+                X = prepared.X
+            else:
+                contrast = Contrast(_only(paired.contrast.study, people), paired.contrast.settings)
+                design = contrast_design(contrast, protocol)
+                prepared = replace(paired, contrast=contrast, design=design)
+                X = paired.X[np.isin(paired.contrast.groups, people)]
+        except InputError:
+            return
+        # Only then are a person's features the same whoever else takes part. Otherwise the gaps
+        # that they share come from other people.
+        if paired is None and prepared.contrast.paired:
+            paired = prepared
+        yield prepared, X
 
 
 def _pediatric(settings: PowerSettings, trial: Trial) -> list[Outcome]:
@@ -153,8 +182,7 @@ def _pediatric(settings: PowerSettings, trial: Trial) -> list[Outcome]:
     )
     events, outcomes = prepare_events(study, protocol), []
     for size in settings.participants:
-        people = study.participants[_among_first(study, size)]
-        rows = np.flatnonzero(np.isin(events.study.participants, people))
+        rows = np.flatnonzero(np.isin(events.study.participants, _first_people(study, size)))
         if (design := Tasks(events, rows, protocol).detection) is None:
             outcomes.append(Outcome())
             continue
