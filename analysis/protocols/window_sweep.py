@@ -99,7 +99,9 @@ class _WindowScorer:
         if self.trained < self.each:
             spread = (np.arange(self.trained) + 0.5) * self.each / self.trained
             trainable = self.rows[:, spread.astype(int)].ravel()
-        self.svm = SVMScorer(bags.reshape(self.rows.size, -1), trainable=trainable)
+        counts = bags.reshape(self.rows.size, -1)
+        # Many bins are empty in every window, and so add no distance.
+        self.svm = SVMScorer(counts.compress(counts.any(axis=0), axis=1), trainable=trainable)
 
     def __call__(self, fold: Fold, labels: Labels) -> Floats:
         windows = Fold(self.rows[fold.train].ravel(), self.rows[fold.test].ravel())
