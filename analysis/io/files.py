@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Generator
@@ -42,7 +43,7 @@ def read_blocks(path: Path, block_bytes: int | None = None) -> Generator[pa.Buff
     """
     try:
         with io.BufferedReader(io.FileIO(path), _SAMPLE_BYTES) as file:
-            size = path.stat().st_size
+            size = os.fstat(file.fileno()).st_size
             _check_size(path.name, size, size)
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
             total = 0
@@ -88,10 +89,12 @@ def _blocks(stream: Any, size: int, name: str) -> Generator[pa.Buffer]:
 
 
 def _decoded_blocks(stream: Any, encoding: str, size: int, name: str) -> Generator[pa.Buffer]:
-    with io.TextIOWrapper(stream, encoding, errors="replace") as text:
+    # A file that starts as ASCII may go on in a code page, which its header's reader will find.
+    errors = "surrogateescape" if encoding == "utf-8" else "replace"
+    with io.TextIOWrapper(stream, encoding, errors) as text:
         while lines := text.read(size):
             block = pa.BufferOutputStream()
-            block.write((lines + _rest_of_line(text, name)).encode())
+            block.write((lines + _rest_of_line(text, name)).encode(errors=errors))
             yield block.getvalue()
 
 

@@ -18,11 +18,15 @@ _SAMPLE_LINES = 50
 _SAMPLE_CHARACTERS = 20_000
 # The detector's time grows steeply with a cell's length.
 _LONG_CELL = re.compile(r'([^,;\t|"\n]{80})[^,;\t|"\n]+')
+_ASCII = re.compile(rb"[ -~\t\r\n]+")
 _DOS_END_OF_FILE = b"\x1a"
 
 
 def find_encoding(data: bytes) -> str | None:
     """Return the encoding of some text, or None if it is in none that we read."""
+    # The detector takes as long to start as a study to parse, and ASCII gives it nothing to go by.
+    if _ASCII.fullmatch(data):
+        return "utf-8"
     import chardet
 
     return chardet.detect(

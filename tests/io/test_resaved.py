@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -63,6 +65,28 @@ def test_a_file_of_many_blocks_reads_as_one_of_a_single_block(read, monkeypatch,
     assert_signals(read(SAVES[save](content)), signals())
     with pytest.raises(InputError, match='row 42: AU04 is "x"'):
         read(SAVES["crlf"](content + "2,x,1,1,1,1,1\n"))
+
+
+def test_a_wide_empty_row_above_the_header_is_still_text(read):
+    assert_signals(read("," * 80 + "\n" + exports.plain(signals())), signals())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r"])
+def test_a_header_that_starts_as_ascii_may_go_on_in_any_encoding(read, encoding, line_end):
+    names = ["a" * 70, "Corrugateur du côté lésé (µV)"]
+    content = line_end.join([",".join(["time", *names]), "0,1,2", "0.1,3,4"])
+    assert read(content.encode(encoding), source="signals").channels == names
+
+
+def test_an_ordinary_study_loads_without_the_detectors(tmp_path):
+    (tmp_path / "a.csv").write_text(exports.plain(signals()))
+    (tmp_path / "study.csv").write_text("file,participant\na.csv,P1\n")
+    code = (
+        "import sys, analysis; analysis.load_study(sys.argv[1]);"
+        "print(*{'chardet', 'clevercsv', 'openpyxl', 'numba', 'scipy'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True) == "\n"
 
 
 @pytest.mark.parametrize("cell", ["high", "01. Jan", "#VALUE!", "1.2.3", "TRUE", "1_0", "A", "-"])
