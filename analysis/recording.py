@@ -22,6 +22,8 @@ __all__ = [
     "validation_text",
 ]
 
+Mask = NDArray[np.bool_]
+
 SIMULATED = "simulated"
 SIGNALS = "signals"
 
@@ -42,7 +44,7 @@ class Scale(StrEnum):
     EVIDENCE = "evidence"
     OWN = "own units"
 
-    @property
+    @cached_property
     def top(self) -> float | None:
         """The highest value of a scale that starts at 0. None for one without bounds."""
         return {Scale.FACS: 5.0, Scale.UNIT: 1.0, Scale.PERCENT: 100.0}.get(self)
@@ -160,7 +162,7 @@ class Recording:
         return self.signals.to_numpy(dtype=float)[:, ~self._is_angle]
 
     @cached_property
-    def _is_angle(self) -> NDArray[np.bool_]:
+    def _is_angle(self) -> Mask:
         columns = self.signals.columns
         is_angle = np.zeros(len(columns), bool)
         for name in () if self.scale is Scale.OWN else POSE:
@@ -187,9 +189,11 @@ class Recording:
         return float(times[-1] - times[0] + 1 / self.fps) if len(times) > 1 else 0.0
 
     @cached_property
-    def face_found(self) -> NDArray[np.bool_]:
+    def face_found(self) -> Mask:
         """Whether each frame holds a measured face."""
-        return np.asarray(~np.isnan(self.unit_values).all(axis=1))
+        return np.asarray(
+            ~np.isnan(_units(self.signals.to_numpy(float), self._is_angle)).all(axis=1)
+        )
 
     @property
     def coverage(self) -> float:
@@ -231,11 +235,11 @@ def measured_only(recording: Recording) -> Recording:
     if recording.scale is Scale.OWN:
         return recording
     values, is_angle = recording.signals.to_numpy(dtype=float), recording._is_angle
-    units = values[:, ~is_angle] if is_angle.any() else values
+    units = _units(values, is_angle)
     if not units.size:
         return recording
 
-    def without(cells: NDArray[np.bool_], what: str) -> Recording:
+    def without(cells: Mask, what: str) -> Recording:
         note = f"{cells.any(axis=1).sum()} of {len(values)} frames {what}."
         signals = recording.signals.astype(float).mask(np.broadcast_to(cells, values.shape))
         # What is left may now meet another rule.
@@ -247,7 +251,7 @@ def measured_only(recording: Recording) -> Recording:
         cells[(outside | np.isnan(units)).all(axis=1) & outside.any(axis=1)] = True
         what = f"hold values outside the scale ({recording.scale}), such as {units[outside][0]:g}"
         return without(cells, f"{what}, which count as missing")
-    if is_angle.any() and (np.abs(values[:, is_angle]) > 180).any():
+    if units.size < values.size and (np.abs(values[:, is_angle]) > 180).any():
         turned = (np.abs(values) > 180) & is_angle
         # An angle that is never given says nothing of any one frame.
         never = (turned | np.isnan(values)).all(axis=0)
@@ -264,7 +268,13 @@ def measured_only(recording: Recording) -> Recording:
     return recording
 
 
-def _outside_scale(units: NDArray[np.float64], scale: Scale) -> NDArray[np.bool_] | None:
+def _units(values: NDArray[np.float64], is_angle: Mask) -> NDArray[np.float64]:
+    """Return the columns that are not angles, with no copy where the angles come last."""
+    n_units = len(is_angle) - np.count_nonzero(is_angle)
+    return values[:, ~is_angle] if np.count_nonzero(is_angle[:n_units]) else values[:, :n_units]
+
+
+def _outside_scale(units: NDArray[np.float64], scale: Scale) -> Mask | None:
     """Return the cells that hold a code for "missing" or a stray value, or None if none does."""
     top = scale.top
     if top and np.fmin.reduce(units, axis=None) >= 0 and np.fmax.reduce(units, axis=None) <= top:
@@ -287,12 +297,12 @@ def _outside_scale(units: NDArray[np.float64], scale: Scale) -> NDArray[np.bool_
     return codes if codes.any() else None
 
 
-def _zero_rows(units: NDArray[np.float64]) -> NDArray[np.bool_]:
+def _zero_rows(units: NDArray[np.float64]) -> Mask:
     zeros = np.asarray(np.fmax.reduce(units, axis=1) == 0)
     return zeros & ~(units < 0).any(axis=1) if zeros.any() else zeros
 
 
-def _frozen_rows(units: NDArray[np.float64], recording: Recording) -> NDArray[np.bool_]:
+def _frozen_rows(units: NDArray[np.float64], recording: Recording) -> Mask:
     """Return the rows that repeat the one before, in runs that last too long to be a face."""
     repeats = np.zeros(len(units), bool)
     later, earlier = units[1:], units[:-1]

@@ -44,7 +44,7 @@ def atomic_file(path: str | Path) -> Iterator[Path]:
 
 def file_hash(path: str | Path) -> str:
     """Return a file's SHA-256 in hexadecimal."""
-    with Path(path).open("rb") as file:
+    with Path(path).open("rb", buffering=0) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 

@@ -158,7 +158,8 @@ class _Reader:
         worded = layout.number_columns if graded or row.translate(None, _NUMERALS) else ()
         text = tuple(at for at in worded if graded or _TEXT.match(cells[at]))
         start = block[: _SAMPLE_BYTES // 16].to_pybytes()
-        mark = "," if delimiter != "," and start.count(b",") > start.count(b".") else "."
+        commas = delimiter != "," and b"," in start
+        mark = "," if commas and start.count(b",") > start.count(b".") else "."
 
         present = None
         if len(block) > _NARROWED_FROM_BYTES and _WORTH_NARROWING * len(layout.columns) < width:
@@ -202,10 +203,10 @@ class _Reader:
 
     def _check_quotes(self, block: pa.Buffer, rows: int) -> None:
         """Refuse a stray quotation mark that has swallowed the rows below it."""
-        if not (np.frombuffer(block, np.uint8) == ord('"')).any():
+        if b'"' not in (text := block.to_pybytes()):
             return
         delimiter, least = ord(self.header.delimiter), self.layout.width - 1
-        lines = _ROW.findall(memoryview(block))
+        lines = _ROW.findall(text)
         if sum(line.count(delimiter) >= least for line in lines) > rows + bool(self.short_row):
             raise InputError(f"{self.path.name} {_STRAY_QUOTE}")
 

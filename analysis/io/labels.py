@@ -19,6 +19,7 @@ from analysis.recording import SIMULATED, Scale
 __all__ = ["FORMAT", "check_range", "doubts_of_scale", "find_scale", "find_source", "tracker_for"]
 
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 FORMAT = 1
 _EXTRACTED_FORMAT = 2
@@ -100,7 +101,7 @@ def check_range(
         return
     lowest, highest = np.fmin.reduce(units, axis=None), np.fmax.reduce(units, axis=None)
 
-    def refuse(wrong: NDArray[np.bool_], why: str) -> None:
+    def refuse(wrong: Mask, why: str) -> None:
         for row, channel in np.argwhere((wrong & ~np.isin(np.abs(units), _NINES)).T)[:1]:
             name, value = table.layout.labels[channel], units[channel, row]
             raise InputError(f"{table.place(rows[row])}: {name} is {value:g}, {why}")

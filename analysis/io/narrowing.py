@@ -31,23 +31,22 @@ def keep_columns(
         None unless the block has no quotation mark, and `width` cells on every line.
     """
     data = np.frombuffer(block, np.uint8)
-    bits = np.zeros(len(data) // _WORD + 1, "<u8")
-    ends = []
+    bits = np.zeros((2, len(data) // _WORD + 1), "<u8")
     for at in range(0, len(data), _PIECE_BYTES):
         piece = data[at : at + _PIECE_BYTES]
         if (piece == ord('"')).any():
             return None
-        packed = np.packbits(piece == ord(delimiter), bitorder="little")
-        bits.view(np.uint8)[at // 8 :][: len(packed)] = packed
-        ends.append(at + 1 + np.flatnonzero(piece == ord("\n")))
-    lines = np.concatenate([[0], *ends])
-    delimiters = _Marks(bits)
+        for marks, character in zip(bits.view(np.uint8), delimiter + "\n", strict=True):
+            packed = np.packbits(piece == ord(character), bitorder="little")
+            marks[at // 8 :][: len(packed)] = packed
+    delimiters, lines = _Marks(bits[0]), np.append(0, _listed(bits[1]) + 1)
     before = delimiters.count_before(lines)
     if lines[-1] != len(data) or (np.diff(before) != width - 1).any():
         return None
 
     # Each line is cut where a run of wanted cells starts or stops.
-    wanted = np.isin(np.arange(width), columns)
+    wanted = np.zeros(width, bool)
+    wanted[list(columns)] = True
     turns = np.flatnonzero(np.diff(wanted)) + 1
     cuts = delimiters.position(before[:-1, None] + turns - 1) + 1
     offsets = np.append(np.column_stack([lines[:-1], cuts]), len(data))
@@ -57,13 +56,22 @@ def keep_columns(
     return runs.filter(pa.array(np.tile(wanted[[0, *turns]], len(cuts)))).buffers()[2]
 
 
+def _listed(bits: NDArray[np.uint64]) -> Integers:
+    """Return the places of bits that are few and far between."""
+    words = np.flatnonzero(bits != 0)
+    found = np.flatnonzero(np.unpackbits(bits[words].view(np.uint8), bitorder="little").view(bool))
+    return words[found // _WORD] * _WORD + found % _WORD
+
+
 class _Marks:
     """Places in a text, held as one bit a byte, since listing a million of them is slow."""
 
     def __init__(self, bits: NDArray[np.uint64]) -> None:
         self.bits = bits
-        counts = np.bitwise_count(bits)
-        self.before_word = np.cumsum(counts, dtype=np.int64) - counts
+        # In place, because fresh memory costs more than the sum.
+        self.before_word = np.zeros(len(bits), np.int64)
+        np.bitwise_count(bits[:-1], out=self.before_word[1:])
+        self.before_word.cumsum(out=self.before_word)
 
     def count_before(self, positions: Integers) -> Integers:
         words, places = np.divmod(positions, _WORD)

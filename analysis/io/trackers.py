@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from analysis.recording import SIGNALS, SIMULATED, Scale
 
@@ -421,6 +422,7 @@ def _letters(name: str) -> str:
 _BY_NAME = {_letters(tracker.source): tracker for tracker in reversed(TRACKERS + _OURS)}
 
 
+@lru_cache(maxsize=64)
 def named_tracker(source: str) -> Tracker | None:
     """Return the tracker that a name means ("OpenFace 2.2", "pyfeat"), or None."""
     return _BY_NAME.get(_letters(source))

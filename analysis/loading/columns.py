@@ -31,9 +31,9 @@ __all__ = [
     "plain_label",
     "read_column",
     "require_headers",
-    "row_times",
     "standard_header",
     "standard_headers",
+    "time_columns",
     "type_columns",
     "type_covariates",
 ]
@@ -233,7 +233,7 @@ def type_columns(cells: pd.DataFrame, numbers: NumberReader, problems: Problems)
     return table
 
 
-def row_times(table: pd.DataFrame) -> NDArray[np.float64]:
+def time_columns(table: pd.DataFrame) -> NDArray[np.float64]:
     """Return each row's start, end, onset and duration in shape (4, rows), NaN if not given."""
     given, empty = of_kind(table.columns, "time"), np.full(len(table), np.nan)
     return np.array([table[name] if name in given else empty for name in of_kind(COLUMNS, "time")])

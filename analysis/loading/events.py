@@ -8,7 +8,7 @@ from functools import cache, cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.loading.columns import of_kind, row_times
+from analysis.loading.columns import of_kind, time_columns
 from analysis.loading.files import LoadedFile
 from analysis.loading.problems import Problems, name_rows, quote
 from analysis.loading.sheet import Sheet
@@ -53,7 +53,7 @@ def cut_codes(table: pd.DataFrame, codes: Mapping[int, LoadedFile]) -> list[Reco
 
 
 def _timed_rows(table: pd.DataFrame) -> Iterator[tuple[int, float, float, float, float]]:
-    return zip(table.index.tolist(), *row_times(table).tolist(), strict=True)
+    return zip(table.index.tolist(), *time_columns(table).tolist(), strict=True)
 
 
 def _given(time: float) -> float | None:

@@ -18,7 +18,7 @@ from analysis.errors import InputError
 from analysis.io import read_recording
 from analysis.io.code_events import units_in
 from analysis.io.codes import FACS, Codes, frame_files, names_codes, read_codes
-from analysis.loading.columns import row_times
+from analysis.loading.columns import time_columns
 from analysis.loading.paths import FileFinder
 from analysis.loading.problems import Problems, list_some, quote, rows_by
 from analysis.recording import Recording
@@ -59,7 +59,7 @@ def read_files(
     """
     wanted = _requests(table, "file", FileFinder(folder), problems)
     # A list of coded events does not say how long coding went on, but its rows do.
-    _, end, onset, duration = row_times(table)
+    _, end, onset, duration = time_columns(table)
     last = np.fmax(end, np.nansum([onset, duration], axis=0))
     ends = dict(zip(table.index.tolist(), last.tolist(), strict=True))
     wanted = {
@@ -198,13 +198,14 @@ def _graded(codes: Codes) -> Codes:
 def _fingerprint(recording: Recording, request: _Request, sha256: str) -> str:
     """Return what copies share, though a spreadsheet saved one again or cut its pose."""
     values = np.ascontiguousarray(recording.unit_values.T, dtype=np.float32)
+    highest = np.fmax.reduce(values, axis=1)
     # Files with no face can match to the byte without being copies, and no model sees them.
-    if np.isnan(np.fmax.reduce(values, axis=None)):
+    if np.isnan(highest).all():
         return request.name
     # Nor are the codes of two faces that never moved.
-    if recording.source == FACS and not (values > 0).any():
+    if recording.source == FACS and not (highest > 0).any():
         return request.name
-    if not (np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)).any():
+    if not (highest > np.fmin.reduce(values, axis=1)).any():
         return sha256 + (request.face or "0")
     values[np.isnan(values)] = np.inf
     return hashlib.sha256(values.data).hexdigest()
