@@ -15,6 +15,10 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([ ',.])\d{3}(?:\1\d{3})*((?!\1)[.,]\
 _CLOCK = re.compile(r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,5}):([0-5]\d(?:[.,]\d+)?)")
 
 
+def _is_plain(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell)) and not _MAYBE_THOUSANDS.fullmatch(cell)
+
+
 class NumberReader:
     """Reads a sheet's numbers. Its other cells settle whether 1,250 is near one or a thousand.
 
@@ -25,13 +29,9 @@ class NumberReader:
     """
 
     def __init__(self, cells: Iterable[str]) -> None:
-        plain = "".join(
-            cell
-            for cell in cells
-            if _NUMBER.fullmatch(cell) and not _MAYBE_THOUSANDS.fullmatch(cell)
-        )
-        self._decimal_comma = "," in plain
-        self._decimal_point = "." in plain
+        cells = list(cells)
+        self._decimal_comma = any(_is_plain(cell) for cell in cells if "," in cell)
+        self._decimal_point = any(_is_plain(cell) for cell in cells if "." in cell)
 
     def number(self, cell: str) -> float:
         """Return a cell's number, NaN if it is empty. A ValueError's text says what is wrong."""
