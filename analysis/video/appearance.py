@@ -34,8 +34,8 @@ def appearance(
     )
     weighted = in_patch.T * reference.weights
     fitted = np.linalg.solve(weighted @ in_patch, weighted @ points[reference.anchors, :2])
-    patch = frame.patch(np.vstack([fitted.T, [0, 0, 1]]), (_WIDTH, _HEIGHT))
-    texture = gradient_histograms(cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY))
+    grey = frame.grey(np.vstack([fitted.T, [0, 0, 1]]), (_WIDTH, _HEIGHT))
+    texture = gradient_histograms(grey)
     moved = shape[_SHAPE_POINTS, :2] - reference.points[_SHAPE_POINTS, :2]
     return np.concatenate([texture.ravel(), moved.ravel()], dtype=np.float16)
 

@@ -154,7 +154,7 @@ def _brow_to_frame(points: Points, head: Head) -> NDArray[np.float64]:
 
 
 def _brightness(frame: Frame, to_frame: NDArray[np.float64]) -> NDArray:
-    return cv2.cvtColor(frame.patch(to_frame, _BROW_PATCH_MM), cv2.COLOR_RGB2GRAY)
+    return frame.grey(to_frame, _BROW_PATCH_MM)
 
 
 def _height(shape: Points, points: list[int], *, above: list[int]) -> NDArray[np.float64]:

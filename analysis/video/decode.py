@@ -1,29 +1,21 @@
 """A video, or pictures, as upright frames on their true clock."""
 
-import math
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import av
 import cv2
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from analysis.errors import InputError
 from analysis.video.pictures import timed_pictures
-from analysis.video.threads import stop_if_asked
+from analysis.video.pixels import Pixels, converted
+from analysis.video.threads import has_cores, stop_if_asked
 
 __all__ = ["Frame", "length_s", "read_frames"]
-
-# Patches are too small to gain from OpenCV's own threads, and batches already fill the cores.
-cv2.setNumThreads(1)
-# PyAV has this option from version 17, which needs macOS 14. Before that it uses one thread anyway.
-_ONE_THREAD: dict[str, Any] = {"threads": 1} if int(av.__version__.split(".")[0]) >= 17 else {}
 
 _REPAIR = "Copy it again from the camera, or keep what is left with `ffmpeg -i VIDEO repaired.mp4`."
 _END_TOLERANCE_S = 0.5
@@ -31,7 +23,6 @@ _END_TOLERANCE_S = 0.5
 _SOUND_LEAD_S = 0.1
 
 
-@dataclass(frozen=True, eq=False)
 class Frame:
     """One picture of a video.
 
@@ -41,8 +32,6 @@ class Frame:
     ----------
     time_s
         When a player shows it.
-    pixels
-        RGB, as stored in the file: perhaps on its side, mirrored or squeezed.
     to_stored
         The 3 × 3 matrix from an upright position to a stored one. Folding it into each patch is
         cheaper than turning whole pictures.
@@ -50,51 +39,37 @@ class Frame:
         The upright width and height.
     """
 
-    time_s: float
-    pixels: NDArray[np.uint8]
-    to_stored: NDArray[np.float64]
-    size: tuple[int, int]
+    def __init__(
+        self,
+        time_s: float,
+        pixels: NDArray[np.uint8] | av.VideoFrame,
+        to_stored: NDArray[np.float64],
+        size: tuple[int, int],
+    ) -> None:
+        self.time_s, self.to_stored, self.size = time_s, to_stored, size
+        self._stored = Pixels(pixels)
+
+    @property
+    def pixels(self) -> NDArray[np.uint8]:
+        """RGB, as stored in the file: perhaps on its side, mirrored or squeezed."""
+        return self._stored.whole
 
     def patch(self, to_frame: NDArray[np.float64], size: tuple[int, int]) -> NDArray[np.uint8]:
         """Return an RGB patch of `size` (width, height), black beyond the picture.
 
         `to_frame` is the 3 × 3 affine matrix from a position in the patch to one in the frame.
         """
-        matrix = (self.to_stored @ to_frame)[:2]
-        pixels = self.pixels
-        step = math.sqrt(abs(cv2.determinant(matrix[:, :2])))
-        if step >= 2:
-            pixels, matrix = _shrunk(pixels, matrix, size, halvings=int(math.log2(step)))
-        # OpenCV counts from the centre of the first pixel, not from its corner.
-        matrix[:, 2] += (matrix[:, 0] + matrix[:, 1] - 1) / 2
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return np.asarray(cv2.warpAffine(pixels, matrix, size, flags=flags))
+        return self._stored.patch((self.to_stored @ to_frame)[:2], size)
+
+    def grey(self, to_frame: NDArray[np.float64], size: tuple[int, int]) -> NDArray[np.uint8]:
+        """Return the brightness of a `patch`."""
+        return np.asarray(cv2.cvtColor(self.patch(to_frame, size), cv2.COLOR_RGB2GRAY))
 
     def upright(self, width: int | None = None) -> NDArray[np.uint8]:
         """Return the whole picture as a player shows it, scaled to `width` if that is given."""
         step = self.size[0] / (width or self.size[0])
         size = (round(self.size[0] / step), round(self.size[1] / step))
         return self.patch(np.diag([step, step, 1.0]), size)
-
-
-def _shrunk(
-    pixels: NDArray[np.uint8], matrix: NDArray[np.float64], size: tuple[int, int], *, halvings: int
-) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
-    """Average down the part under a patch, since skipping pixels would turn noise into texture."""
-    factor = 2**halvings
-    spans = []
-    for (across, down, offset), limit in zip(matrix.tolist(), pixels.shape[1::-1], strict=True):
-        corners = [offset + across * x + down * y for x in (0, size[0]) for y in (0, size[1])]
-        low = max(int(min(corners)) // factor - 1, 0)
-        high = min(int(max(corners)) // factor + 2, limit // factor)
-        if high <= low:
-            return pixels, matrix
-        spans.append(slice(low * factor, high * factor))
-    columns, rows = spans
-    part = pixels[rows, columns]
-    for _ in range(halvings):
-        part = np.asarray(cv2.resize(part, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-    return part, (matrix - [[0, 0, columns.start], [0, 0, rows.start]]) / factor
 
 
 def read_frames(path: Path, fps: float | None = None) -> Iterator[Frame]:
@@ -152,9 +127,9 @@ def _frames(container: InputContainer, name: str) -> Iterator[Frame]:
     if not isinstance(stream, av.VideoStream):
         raise InputError(f"{name}: expected a video, but it holds no pictures. Check the file.")
     stream.thread_type = "AUTO"
-    # For small pictures, a second decoding thread costs more than it saves.
-    stream.thread_count = 2 if min(stream.width, stream.height) >= 720 else 1
-    to_8_bits, to_rgb = VideoReformatter(), VideoReformatter()
+    # More threads cost more CPU time. That pays only for large pictures, and on a core that
+    # neither tracking nor measuring wants.
+    stream.thread_count = 2 if min(stream.width, stream.height) >= 720 and has_cores(3) else 1
     stored_size, last_s, end_s, n_pictures = None, -np.inf, 0.0, 0
     try:
         for time_s, duration_s, picture in _timed(container, stream, name):
@@ -175,9 +150,8 @@ def _frames(container: InputContainer, name: str) -> Iterator[Frame]:
             last_s, end_s = time_s, time_s + duration_s
             if picture.format.components[0].bits > 8:
                 # Phones record ten bits, and going straight to RGB from those is much slower.
-                picture = to_8_bits.reformat(picture, format="yuv420p", **_ONE_THREAD)
-            pixels = to_rgb.reformat(picture, format="rgb24", **_ONE_THREAD).to_ndarray()
-            yield Frame(time_s, np.asarray(pixels, np.uint8), to_stored, size)
+                picture = converted(picture, "yuv420p")
+            yield Frame(time_s, picture, to_stored, size)
     except av.FFmpegError as error:
         raise InputError(
             f"{name}: the video is damaged or cut off at {end_s:.1f} s ({error.strerror}). "

@@ -170,7 +170,7 @@ def in_runs(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
     run: list[Frame] = []
     for frame in frames:
         run.append(frame)
-        if len(run) * frame.pixels.nbytes >= _RUN_BYTES:
+        if len(run) * 3 * math.prod(frame.size) >= _RUN_BYTES:
             yield run
             run = []
     if run:

@@ -116,8 +116,8 @@ class Networks:
                 bundle.read("geometry_pipeline_metadata_landmarks.binarypb")
             )
 
-    def detect(self, frame: Frame, view: Region) -> list[Detection]:
-        """Return the likely faces in one square view of a frame, the likeliest first."""
+    def detect(self, frame: Frame, view: Region) -> tuple[list[Detection], float]:
+        """Return a square view's likely faces, the likeliest first, and its highest log odds."""
         to_frame = view.to_frame(_DETECTOR_PIXELS)
         patch = frame.patch(to_frame, (_DETECTOR_PIXELS, _DETECTOR_PIXELS))
         self._detector.input()[0] = patch / np.float32(127.5) - 1
@@ -133,7 +133,7 @@ class Networks:
             region = Region(x, y, side, view.angle + tilt)
             if not any(region.coincides(other.region) for other in found):
                 found.append(Detection(region, float(log_odds[i, 0])))
-        return found
+        return found, float(log_odds.max())
 
     def mesh(self, frame: Frame, region: Region) -> tuple[Points, float]:
         """Return 478 points (x, y and depth, in pixels) in a region, and the log odds of a face."""

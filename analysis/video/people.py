@@ -65,7 +65,7 @@ class Looks:
     def of(self, frame: Frame, points: Points, region: Region) -> tuple[Look, float]:
         """Return a face's look, less the eyes and mouth, and the likeness of its two halves."""
         to_frame = region.to_frame(_PIXELS)
-        grey = cv2.cvtColor(frame.patch(to_frame, (_PIXELS, _PIXELS)), cv2.COLOR_RGB2GRAY)
+        grey = frame.grey(to_frame, (_PIXELS, _PIXELS))
         in_frame = points.take(self._corners, axis=0).sum(axis=0)[:, None, :2] / 3
         centres = cv2.transform(in_frame, cv2.invertAffineTransform(to_frame[:2])) - 0.5
         smooth = cv2.GaussianBlur(grey, (5, 5), 0.8)

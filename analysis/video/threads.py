@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from analysis._runtime.pools import cores
 
-__all__ = ["map_alongside", "stop_if_asked", "stoppable", "stopping_workers_on_error"]
+__all__ = ["has_cores", "map_alongside", "stop_if_asked", "stoppable", "stopping_workers_on_error"]
 
 _change = threading.Condition()
 _working: set[int] = set()
@@ -69,7 +69,7 @@ def map_alongside(function: Callable[[Item], Value], items: Iterable[Item]) -> G
         for item in items:
             # Asked each time, since a core comes free when a batch is down to its last video.
             previous = coming
-            coming = helper.submit(function, item) if _core_is_free() else None
+            coming = helper.submit(function, item) if has_cores(2) else None
             if previous:
                 yield previous.result()
             if not coming:
@@ -78,5 +78,6 @@ def map_alongside(function: Callable[[Item], Value], items: Iterable[Item]) -> G
             yield coming.result()
 
 
-def _core_is_free() -> bool:
-    return 2 * max(videos_at_work(), 1) <= cores()
+def has_cores(count: int) -> bool:
+    """Return whether there are so many cores for each video at work."""
+    return count * max(videos_at_work(), 1) <= cores()

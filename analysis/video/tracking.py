@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.video.decode import Frame
 from analysis.video.geometry import Points, Region
-from analysis.video.networks import Networks
+from analysis.video.networks import Detection, Networks
 from analysis.video.people import SAME_FACE, Look, Looks, Person, join, numbered
 
 __all__ = ["Sighting", "Tracker"]
@@ -28,6 +29,11 @@ _GLANCE_EVERY_S = 0.5
 _SWEEP_EVERY_S = 2.0
 _SWEEP_WHEN_EMPTY_S = 0.5
 _PLACES_REMEMBERED = 2
+# The smallest face that the detector finds is three pixels of a thumbnail wide.
+_THUMBNAIL_PIXELS = 32
+_NOISE_LEVELS, _NOISE_SHARE = 1, 0.02
+# In log odds. Changes within that noise have raised the detector's by at most 0.62.
+_CLEARLY_EMPTY = -1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +53,11 @@ class Search:
 
     The detector finds only faces that are roughly upright and at least a tenth of its view wide.
     So a glance takes in the whole picture, and a sweep adds tiles and turned views.
+    A view that was clearly empty is not searched again until something in it changes.
     """
 
     def __init__(self) -> None:
+        self._empty: dict[Region, NDArray[np.uint8]] = {}
         self._glanced_s = self._swept_s = -math.inf
         self._most_faces = 1
         self._lost: deque[Region] = deque(maxlen=_PLACES_REMEMBERED)
@@ -57,6 +65,19 @@ class Search:
     def lost(self, region: Region) -> None:
         """Note where a face was last seen, since that is where it is likeliest to return."""
         self._lost.append(replace(region, side=2 * region.side))
+        # Each loss brings a new view, and those of a long video would pile up.
+        self._empty.clear()
+
+    def detect(self, networks: Networks, frame: Frame, view: Region) -> list[Detection]:
+        """Return the likely faces in one view of a frame."""
+        thumbnail = frame.grey(view.to_frame(_THUMBNAIL_PIXELS), (_THUMBNAIL_PIXELS,) * 2)
+        # The comparison is with the frame that was searched, so that slow changes add up.
+        if (empty := self._empty.get(view)) is not None and _within_noise(thumbnail, empty):
+            return []
+        found, log_odds = networks.detect(frame, view)
+        if log_odds < _CLEARLY_EMPTY:
+            self._empty[view] = thumbnail
+        return found
 
     def views(self, time_s: float, size: tuple[int, int], *, following: int) -> list[Region]:
         """Return the views for a frame in which `following` faces are already being followed."""
@@ -77,6 +98,11 @@ class Search:
             to_turn = [whole] if following else [whole, *tiles]
             views += [replace(v, angle=k * math.pi / 2) for v in to_turn for k in (1, -1, 2)]
         return views
+
+
+def _within_noise(picture: NDArray[np.uint8], other: NDArray[np.uint8]) -> bool:
+    levels = other.astype(np.float32)
+    return bool((np.abs(picture - levels) <= _NOISE_LEVELS + _NOISE_SHARE * levels).all())
 
 
 def _steps(length: float, side: float) -> list[float]:
@@ -128,7 +154,9 @@ class Tracker:
 
     def _find(self, frame: Frame, known: list[Sighting]) -> list[Sighting]:
         views = self._search.views(frame.time_s, frame.size, following=len(known))
-        detections = [found for view in views for found in self._networks.detect(frame, view)]
+        detections = [
+            found for view in views for found in self._search.detect(self._networks, frame, view)
+        ]
         taken = [face.region for face in known]
         tried: list[Region] = []
         new = []

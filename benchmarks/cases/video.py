@@ -66,9 +66,13 @@ np.save("mediapipe.npy", rows)
 """
 
 
-def _clips(count: int, duration_s: float) -> list[Path]:
+def _require_video() -> None:
     if missing := what_is_missing():
         raise Skip(" ".join(missing))
+
+
+def _clips(count: int, duration_s: float) -> list[Path]:
+    _require_video()
     from analysis.video.demo import demo_clip
 
     clips = [Path(f"clip{number}.mp4") for number in range(count)]
@@ -95,7 +99,8 @@ def _take_tables(clips: list[Path]) -> np.ndarray:
 def _agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
     """The same frames have a face, the smile is within 0.15 of 5, and roll is within a degree."""
     same_frames = np.mean(np.isnan(ours) == np.isnan(theirs)) > 0.99
-    return bool(same_frames and (np.nanmean(np.abs(ours - theirs), axis=0) < [0.15, 1]).all())
+    apart = np.abs(ours - theirs)[~np.isnan(ours + theirs).any(axis=1)]
+    return bool(same_frames and (not len(apart) or (apart.mean(axis=0) < [0.15, 1]).all()))
 
 
 def _cpu_time(clips: list[Path], frames: str) -> Comparison:
@@ -130,6 +135,34 @@ def cpu_time_1080p(size: Size) -> Comparison:
     large = Path("large.mp4")
     write_video(large, ((frame.time_s, frame.upright(1920)) for frame in read_frames(small)))
     return _cpu_time([large], "480 frames of 1920 × 1080")
+
+
+def _without_a_face(*, pixels_per_frame: int) -> Comparison:
+    """Film the demonstration's photograph below the face, with a camera's noise."""
+    _require_video()
+    from analysis.video.demo import portrait
+    from analysis.video.encode import write_video
+
+    rng = np.random.default_rng(SEED)
+
+    def picture(number: int) -> np.ndarray:
+        across = abs(number * pixels_per_frame % 240 - 120) / 640
+        clean = portrait(zoom=2, centre=(0.4 + across, -0.6))
+        return rng.normal(clean, 3).clip(0, 255).astype(np.uint8)
+
+    clip = Path("empty.mp4")
+    write_video(clip, ((number / 30, picture(number)) for number in range(480)))
+    return _cpu_time([clip], "480 frames of 640 × 360 without a face")
+
+
+@case(PAPER)
+def cpu_time_no_face_fixed_camera(size: Size) -> Comparison:
+    return _without_a_face(pixels_per_frame=0)
+
+
+@case(PAPER)
+def cpu_time_no_face_moving_camera(size: Size) -> Comparison:
+    return _without_a_face(pixels_per_frame=2)
 
 
 @case(PAPER)

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from analysis.errors import InputError
+from analysis.video import pixels as stored
 from analysis.video.decode import read_frames
+from analysis.video.geometry import Region
 from analysis.video.threads import stoppable, stopping_workers_on_error
 from tests.video.clips import clip, encoded, frame_of
 
@@ -83,6 +85,47 @@ def test_shrinking_averages_pixels_and_keeps_places():
     small = frame_of(stripes).upright(32)
     assert (small[:16] == 50).all()
     assert (small[16:] == 0).all()
+
+
+@pytest.mark.parametrize(
+    ("size", "pixels", "colours"),
+    [
+        ((1280, 720), "yuv420p", {}),
+        ((1280, 720), "yuv420p", {"colorspace": 1, "color_range": 2}),
+        ((1280, 720), "yuv420p10le", {"colorspace": 9, "color_primaries": 9, "color_trc": 18}),
+        ((728, 1282), "yuvj420p", {}),
+        ((1282, 722), "yuv420p", {}),
+        ((1280, 720), "yuv444p", {}),
+    ],
+)
+def test_a_patch_is_the_same_from_part_of_a_picture_as_from_all(tmp_path, size, pixels, colours):
+    def tag(stream):
+        for name, value in colours.items():
+            setattr(stream.codec_context, name, value)
+
+    rng = np.random.default_rng(0)
+    picture = rng.integers(0, 255, (*size[::-1], 3), np.uint8)
+    path = encoded(tmp_path / "a.mkv", [picture], pixels=pixels, prepare=tag)
+    (frame,), (other,) = read_frames(path), read_frames(path)
+    # Small squares come first, since a large one converts the whole picture.
+    for side in np.geomspace(20, 2000, 40):
+        region = Region(*rng.uniform(0, size), side, rng.uniform(0, 6))
+        for width in (64, 24, 4):
+            patch = region.to_frame(width), (width, width)
+            np.testing.assert_array_equal(frame.patch(*patch), frame_of(other.pixels).patch(*patch))
+
+
+def test_a_small_patch_does_not_convert_a_large_picture(tmp_path, monkeypatch):
+    path = clip(tmp_path / "a.mp4", [np.zeros((720, 1280, 3), np.uint8)])
+    areas, convert = [], stored.converted
+    monkeypatch.setattr(
+        stored, "converted", lambda p, to: areas.append(p.width * p.height) or convert(p, to)
+    )
+    (frame,) = read_frames(path)
+    for width in (256, 96, 22):
+        frame.patch(Region(600, 300, 200).to_frame(width), (width, width))
+    assert len(areas) == 1
+    assert areas[0] < 300**2
 
 
 @pytest.mark.parametrize(

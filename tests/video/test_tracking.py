@@ -1,7 +1,9 @@
 """Staying on one face, in scenes made from two photographs."""
 
+import numpy as np
 import pytest
 
+from analysis.video import tracking
 from analysis.video.demo import portrait
 from analysis.video.tracking import Tracker
 from tests.video.clips import frame_of, scene
@@ -51,6 +53,41 @@ def test_someone_who_passes_in_front_does_not_take_the_track(networks, still, pa
 def test_a_small_face_in_a_large_picture_is_found_in_the_first_frame(networks):
     (path,) = paths(networks, [portrait(size=(1920, 1080), zoom=1.2, centre=(0.8, 0.3))])
     assert path == pytest.approx({0: 1536}, abs=15)
+
+
+def with_noise(pictures):
+    rng = np.random.default_rng(0)
+    return [rng.normal(picture, 2).clip(0, 255).astype(np.uint8) for picture in pictures]
+
+
+def test_an_empty_view_is_searched_once_while_only_noise_changes(networks, monkeypatch):
+    views, detect = [], networks.detect
+    monkeypatch.setattr(networks, "detect", lambda f, view: views.append(view) or detect(f, view))
+    assert paths(networks, with_noise([scene()] * 20)) == []
+    assert len(views) == len(set(views)) > 1
+
+
+@pytest.mark.parametrize("log_odds", [-0.5, 0.5])
+def test_a_view_in_doubt_is_searched_in_every_frame(networks, monkeypatch, log_odds):
+    searched = []
+    monkeypatch.setattr(
+        networks, "detect", lambda f, _: (searched.append(f.time_s) or [], log_odds)
+    )
+    paths(networks, [scene()] * 5)
+    assert len(set(searched)) == 5
+
+
+@pytest.mark.parametrize("light", [1, 0.25])
+def test_a_face_that_fades_in_is_found_as_soon_as_if_nothing_were_skipped(
+    networks, monkeypatch, light
+):
+    empty, face = scene(), scene(astronaut=320)
+    shares = np.linspace(0, 0.6, 40)
+    pictures = with_noise(light * (share * face + (1 - share) * empty) for share in shares)
+    (found,) = paths(networks, pictures)
+    monkeypatch.setattr(tracking, "_CLEARLY_EMPTY", -np.inf)
+    assert [found] == paths(networks, pictures)
+    assert 0 < min(found) < 39
 
 
 def test_half_a_face_is_not_measured(networks):
