@@ -76,6 +76,8 @@ class Tracker:
         values[(lost.start_s[lost.start_s >= 0] * FPS).astype(int) % len(values)] = np.nan
         for start, duration in zip(*hidden, strict=True):
             values[max(0, round(start * FPS)) : max(0, round((start + duration) * FPS))] = np.nan
+        # Stored channel by channel, as a file's are, since every later step reads them so.
+        values = np.asfortranarray(values)
         signals = pd.DataFrame(values, index=self._clock, columns=self._columns, copy=False)
         return Recording(signals, source=SIMULATED)
 
