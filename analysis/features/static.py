@@ -53,7 +53,7 @@ def summary_statistics(x: ArrayLike) -> NDArray[np.float64]:
         return np.full((*ordered.shape[:-1], len(STATISTICS)), np.nan)
     ordered.sort(axis=-1)
     measured = ~np.isnan(ordered)
-    count = measured.sum(axis=-1, keepdims=True)
+    count = np.where(measured[..., -1:], ordered.shape[-1], measured.argmin(-1, keepdims=True))
     mean = ordered.sum(axis=-1, keepdims=True, where=measured) / np.where(count, count, np.nan)
     position = np.maximum(count - 1, 0) * np.array([0.75, 0.25])
     below = np.take_along_axis(ordered, np.floor(position).astype(int), axis=-1)

@@ -135,15 +135,15 @@ def event_digests(study: Study, features: pd.DataFrame) -> list[set[str]]:
     the file again. Names are not used: "C007" is easily guessed back, and two studies may have one.
     Events with no face, or with 0 throughout, are alike, so they have none.
     """
-    digests: list[set[str]] = []
     # To six decimals, all events in a tiny unit would be alike.
-    digits = "z.6g" if study.own_units else "z.6f"
-    in_order = features.sort_index(axis="columns").to_numpy().tolist()
-    for file, values in zip(study.table["file"], in_order, strict=True):
-        texts = [",".join(f"{value:{digits}}" for value in values), study.hashes.get(file)]
-        measured = np.nan_to_num(values).any()
-        digests.append({_digest(text) for text in texts if text and measured})
-    return digests
+    digits = "{:z.6g}" if study.own_units else "{:z.6f}"
+    as_text = ",".join([digits] * features.shape[1]).format
+    values = features.sort_index(axis="columns").to_numpy()
+    rows = zip(study.table["file"], values.tolist(), np.nan_to_num(values).any(axis=1), strict=True)
+    return [
+        {_digest(text) for text in (as_text(*row), study.hashes.get(file)) if text and measured}
+        for file, row, measured in rows
+    ]
 
 
 def of_training_children(

@@ -136,9 +136,9 @@ def require_like_training(
         for feature, term in linear.terms.items()
         if term.weight
     }
-    owners = features.columns.map(lambda feature: feature.rpartition("_")[0])
-    flat = [each for each in weighed if not np.ptp(features.loc[:, owners == each].to_numpy())]
-    if flat:
+    owners = np.array([feature.rpartition("_")[0] for feature in features])
+    values = features.to_numpy()
+    if flat := [each for each in weighed if not np.ptp(values[:, owners == each])]:
         raise InputError(
             f"{name}: {', '.join(sorted(flat))} never moves in any {quote(probe)} event, as "
             "if it had been filled in, but the model relies on it. Export the measured values, or "
