@@ -6,7 +6,7 @@ Functions take rows of judgements that have ``observer``, ``video``, ``positive`
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,7 @@ def describe_observers(rows: pd.DataFrame) -> pd.DataFrame:
             "observer": sums.index,
             "n_judgements": counts.astype(int),
             "accuracy": accuracy,
-            "accuracy_ci": list(map(wilson_interval, accuracy, videos)),
+            "accuracy_ci": list(map(cache(wilson_interval), accuracy, videos)),
             "d_prime": _d_prime(totals, paired=paired),
             "bias": _bias(totals, paired=paired),
         }

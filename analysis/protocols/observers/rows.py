@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,7 @@ def prepare_rows(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return the checked rows as `evaluation.judging` takes them, and notes on the others."""
     table, name = judgements.table, judgements.name
-    by_system = table["observer"].map(label_key) == label_key(settings.system)
+    by_system = table["observer"].map(cache(label_key)) == label_key(settings.system)
     chosen, reasons = _select(table[~by_system], name, settings)
     table = pd.concat([chosen, table[by_system]])
     by_system = by_system[table.index]
