@@ -132,7 +132,7 @@ class L1Logistic(TwoClassEstimator, _L1Model):
     ----------
     strengths
         The penalties to try, each ``1 / (C * n_rows)`` in scikit-learn's terms. Log loss chooses,
-        and weaker ones are not tried once it has risen 15% above its lowest.
+        and weaker ones are not tried once it is above its lowest by 15%, or by 4 in sum over rows.
     n_folds, seed
         As in `L1Linear`. An inner fold that would train on one class is passed over.
 

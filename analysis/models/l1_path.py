@@ -35,7 +35,10 @@ _TOLERANCE = 1e-6
 _RIDGE = 1e-10  # Keeps duplicate features solvable.
 _SAFE_PIVOT = 1e-6  # An inverse that took in a smaller one has lost too many digits to be updated.
 _MAX_STEPS = 1000
-_PAST_THE_BEST = 1.15  # Log loss this far above its lowest does not come down again.
+# Held-out log loss does not come down again from this share above its lowest, or this much in sum.
+_PAST_THE_BEST, _PAST_THE_BEST_SUMMED = 0.15, 4.0
+# A fit that cannot be chosen is made to this share of its strength: most often, one Newton step.
+_ROUGH = 0.3
 _SAFE_MOVE = 1.75  # A Newton step that moves no log-odds further than this always descends.
 
 
@@ -241,7 +244,9 @@ def _fill_gram(design: Floats, rows: Integers, fit: _Fit, work: _Work) -> None:
 
 
 @helper
-def _newton_step(design: Floats, y: Floats, fit: _Fit, strength: float, work: _Work) -> bool:
+def _newton_step(
+    design: Floats, y: Floats, fit: _Fit, strength: float, rough: bool, work: _Work
+) -> bool:
     """Take a proximal step on the features that are in use or want to be, if one is needed."""
     (p, n), (mask, weights, pulls, linear, _, gram) = design.shape, fit
     target, working, before = work.by_feature[3], work.by_feature[4], work.by_feature[5]
@@ -254,7 +259,7 @@ def _newton_step(design: Floats, y: Floats, fit: _Fit, strength: float, work: _W
         rows[size] = j
         size, worst = size + wanted, max(worst, excess * wanted)
         norm_before += abs(weights[j])
-    if worst < _TOLERANCE:
+    if worst < max(_TOLERANCE, rough * _ROUGH * strength):
         return False
 
     _fill_gram(design, rows[: size + 3], fit, work)
@@ -283,7 +288,14 @@ def _newton_step(design: Floats, y: Floats, fit: _Fit, strength: float, work: _W
 
 @helper
 def _descend(
-    design: Floats, y: Floats, fit: _Fit, strength: float, logistic: bool, first: bool, work: _Work
+    design: Floats,
+    y: Floats,
+    fit: _Fit,
+    strength: float,
+    logistic: bool,
+    first: bool,
+    rough: bool,
+    work: _Work,
 ) -> bool:
     """Solve for one strength, from the last unless it is the `first`. Return whether it can be."""
     n, count = len(y), _dot(fit.mask, fit.mask, len(y))
@@ -300,7 +312,7 @@ def _descend(
         # Like scikit-learn's C, a logistic strength is weighed against the summed loss.
         strength = strength * _dot(design[0], design[0], n) / count
         for _ in range(_MAX_STEPS):
-            if not _newton_step(design, y, fit, strength, work):
+            if not _newton_step(design, y, fit, strength, rough, work):
                 break
     else:
         _minimise_quadratic(fit.gram, fit.pulls, strength, fit.weights, len(design), work)
@@ -330,22 +342,29 @@ def _tune(
     """Write the place of the strength with the least loss, the first if tied, and its weights."""
     for place in range(0 if logistic else len(samples)):
         _fill_gram(design, work.places[2], _fit_at(place, samples, features, grams), work)
+    fold_size = _dot(design[0], design[0], design.shape[1]) / (len(samples) - 1)
     for row in range(len(labels)):
         y, best, lowest = labels[row], 0, np.inf
         for k in range(len(strengths)):
-            loss = 0.0
-            for fold in range(len(samples) - 1):
-                fit = _fit_at(fold, samples, features, grams)
-                if _descend(design, y, fit, strengths[k], logistic, k == 0, work):
-                    loss += _loss(fit.linear, y, samples[fold, 1], logistic)
+            rough = logistic and k > 0
+            margin = min(_PAST_THE_BEST * lowest, _PAST_THE_BEST_SUMMED / fold_size)
+            while True:
+                loss = 0.0
+                for fold in range(len(samples) - 1):
+                    fit = _fit_at(fold, samples, features, grams)
+                    if _descend(design, y, fit, strengths[k], logistic, k == 0, rough, work):
+                        loss += _loss(fit.linear, y, samples[fold, 1], logistic)
+                if not rough or loss > lowest + margin / 2:
+                    break
+                rough = False
             if loss < lowest - 1e-12:
                 best, lowest = k, loss
-            elif logistic and loss > _PAST_THE_BEST * lowest:
+            elif logistic and loss > lowest + margin:
                 break
         fit = _fit_at(len(samples) - 1, samples, features, grams)
         solved = False
         for k in range(best + 1):
-            solved = _descend(design, y, fit, strengths[k], logistic, k == 0, work)
+            solved = _descend(design, y, fit, strengths[k], logistic, k == 0, k < best, work)
         for j in range(len(design)):
             weights[row, j] = fit.weights[j] if solved else np.nan
         chosen[row] = best
