@@ -8,7 +8,6 @@ from functools import cache, lru_cache, partial
 from multiprocessing.pool import ThreadPool
 from typing import Any, Literal, TypeVar
 
-from joblib import Parallel, cpu_count, delayed, parallel_config
 from threadpoolctl import ThreadpoolController
 
 from analysis._runtime import dask_cluster
@@ -25,7 +24,6 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 _this_thread = threading.local()
-_cpu_count = cache(cpu_count)
 
 
 def parallel_map(
@@ -61,6 +59,8 @@ def parallel_map(
         if len(items) == 1:
             return [function(items[0])]
         if prefer == "processes" and cores() > 1:
+            from joblib import Parallel, delayed, parallel_config
+
             with parallel_config("loky", inner_max_num_threads=1):
                 jobs = map(delayed(task), items)
                 return _collect(Parallel(cores(), return_as="generator")(jobs), update)
@@ -110,6 +110,13 @@ def _as_task(function: Callable[[Item], Value], item: Item) -> Value:
 
 def _is_nested() -> bool:
     return getattr(_this_thread, "in_task", False)
+
+
+@cache
+def _cpu_count() -> int:
+    from joblib import cpu_count  # not sooner, since a run's kernel starts only after this import
+
+    return int(cpu_count())
 
 
 def cores() -> int:

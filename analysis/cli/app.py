@@ -68,7 +68,8 @@ for _name in _COMMANDS:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command, and exit with 0, with 2 for bad input, or with 1 for any other failure."""
-    # Python would otherwise spend a tenth of a second collecting garbage as it exits.
+    # Python would otherwise spend tenths of a second collecting garbage as it imports and exits.
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     # A job scheduler's polite stop should tidy up as Ctrl-C does.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)

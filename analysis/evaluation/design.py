@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis._runtime.pools import parallel_map, workers
+from analysis.classes import is_balanced
 from analysis.epochs.ordering import number_by_content
 from analysis.errors import InputError
 from analysis.evaluation.fitting import Cloned, Scorer, make_scorer
 from analysis.evaluation.predictions import Predictions
-from analysis.splits import N_FOLDS, Fold, ParticipantSplit, Scheme, is_balanced
+from analysis.splits import N_FOLDS, Fold, ParticipantSplit, Scheme
 from analysis.stats.estimate import REFIT_INFLATION
 from analysis.stats.permutation import Exchangeability, permutation_p
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import logit
 
-from analysis.splits import class_counts
+from analysis.classes import class_counts
 from analysis.stats.estimate import (
     Estimate,
     binomial_variance,

@@ -15,6 +15,7 @@ from scipy.linalg import blas, block_diag, cholesky, lapack
 
 from analysis.errors import InputError
 from analysis.features.extended import COVARIATE, UNSCALED, VIEWS
+from analysis.models.sizes import LANDMARKS, MOST_EXACT_ROWS
 
 Array = NDArray[np.float64]
 PENALTY = 0.1
@@ -23,8 +24,6 @@ _UNPENALISED = 1e3
 _CONSTANT_BELOW_SD = 1e-6
 _INTEGRATION_NODES = 8
 _DECIMALS = 9
-# The exact fit's work grows with the cube of the training rows, and its memory with their square.
-MOST_EXACT_ROWS, LANDMARKS = 2500, 600
 _ROWS_AT_ONCE = 500
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import KernelManager
+from jupyter_client.provisioning import LocalProvisioner
 
 from analysis._runtime.locations import RUN_FOLDER_VARIABLE
 from analysis._runtime.pools import CORES_VARIABLE
@@ -28,24 +29,17 @@ _THREAD_LIMITS = (
     "OPENBLAS_NUM_THREADS",
     "POLARS_MAX_THREADS",
 )
-# Collecting garbage would take a fifth of the time of importing, and frees next to nothing then.
-_LOAD = (
-    "import gc; gc.disable(); import analysis.report.run; gc.freeze(); gc.enable(); "
-    "gc.set_threshold(50_000); del gc, analysis"
-)
 _COMMAND = [
     sys.executable,
     # With ignore_cwd, this keeps a researcher's own analysis.py from being imported as ours.
     "-P",
     "-m",
-    # Its launcher would drop the checkout from the path where PYTHONPATH names the current folder.
-    "ipykernel",
+    "analysis.notebooks.kernel_process",
     "--InteractiveShellApp.ignore_cwd=True",
     "--InteractiveShell.colors=nocolor",
     "--HistoryManager.enabled=False",
     # Compiled libraries' chatter goes to the kernel's log, not into a report.
     "--IPKernelApp.capture_fd_output=False",
-    f"--InteractiveShellApp.exec_lines={_LOAD}",
     "-f",
     "{connection_file}",
 ]
@@ -66,6 +60,8 @@ class Kernel(KernelManager):
             ip=str(scratch / "k") if private else "127.0.0.1",
             client_class="jupyter_client.asynchronous.AsyncKernelClient",
         )
+        # Left to itself, the manager would search every installed package for others.
+        self.provisioner = LocalProvisioner(kernel_spec=self.kernel_spec, parent=self)
         self.scratch, self.folder = scratch, folder
         self.log_file, self.progress_file = scratch / "log", scratch / "progress"
         self._clients: list[Any] = []

@@ -11,11 +11,11 @@ from analysis.epochs.choosing import cut_trials, measured
 from analysis.errors import InputError
 from analysis.evaluation.confounds import CONFOUNDS, Balance, compare_measure, measure_recordings
 from analysis.protocols.contrast import in_condition
-from analysis.protocols.deception import DeceptionSettings, prepare_deception
+from analysis.protocols.deception.rows import DeceptionSettings, choose_rows
 from analysis.protocols.pediatric import PediatricSettings, prepare_events
 from analysis.protocols.pediatric.ratings import check_ratings, pain_classes, rating_table
 from analysis.protocols.quality import describe_recordings
-from analysis.protocols.settings import Settings, pooled_labels, require_label
+from analysis.protocols.settings import Settings, other_model, pooled_labels, require_label
 from analysis.study import Study, label_key
 
 
@@ -136,7 +136,9 @@ def _contrast_preview(
     labels = contrast.positive, contrast.negative
     guessed = labels != (settings.positive, settings.negative)
     preview = Preview("deception", _given(contrast, DeceptionSettings), labels, guessed)
-    return _attempt(preview, lambda: prepare_deception(study, contrast).contrast.study)
+    return _attempt(
+        preview, lambda: choose_rows(study, contrast, other_model(contrast.model))[0].study
+    )
 
 
 def _pediatric_preview(study: Study, settings: PediatricSettings) -> Preview:

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 from scipy.special import stdtr
 
 from analysis._runtime.pools import parallel_map
@@ -18,10 +17,10 @@ from analysis.evaluation.verdict import Finding, beats_chance, decide, p_of_gain
 from analysis.features.static import summary_statistics
 from analysis.features.temporal import DEFAULT_BANK, FilterBank, bag_of_temporal_features
 from analysis.models import ForwardSelectionSVM, HardMarginSVM
+from analysis.models.sizes import svm_part_size
 from analysis.protocols.baselines import SIMPLE, simple_features
 from analysis.protocols.contrast import Contrast
-from analysis.protocols.models import svm_part_size
-from analysis.protocols.settings import Channel, CommaList, ContrastSettings
+from analysis.protocols.settings import ClassifierSettings
 from analysis.splits import N_FOLDS, ParticipantSplit
 from analysis.stats.significance import ALPHA
 
@@ -34,17 +33,6 @@ LARGE_RECORDINGS, LARGE_PARTICIPANTS = 200, 30
 # A hard margin overfits a handful of features, and would make these rivals too easy to beat.
 SOFT_MARGIN: dict[str, Any] = {"ridge": 1.0, "width": 2.0}
 _SURROGATES = 9
-
-
-class ClassifierSettings(ContrastSettings):
-    """Parameters of every analysis that classifies two conditions."""
-
-    channels: Annotated[tuple[Channel, ...], CommaList, Field(min_length=1)] | None = None
-    """The channels to use, as in `AU04,AU26`. By default, all but head pose."""
-    permutations: int = Field(default=199, ge=0, le=100_000)
-    """Permutations of the labels in the test; 0 for no test."""
-    exhaustive: bool = False
-    """Hold out every participant or pair, and permute selection too, at any size."""
 
 
 def contrast_design(contrast: Contrast, settings: ClassifierSettings) -> Design:

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis.classes import class_counts, is_balanced
 from analysis.epochs import Epochs, make_epochs
 from analysis.epochs.choosing import who_was_left_out
 from analysis.errors import InputError
 from analysis.evaluation.confounds import Balance, find_confounds, measure_recordings
 from analysis.evaluation.subgroups import read_covariates, subgroup_records
 from analysis.protocols.settings import ContrastSettings, pooled_labels, require_label, spelt_as_in
-from analysis.splits import class_counts, is_balanced
 from analysis.stats.estimate import Estimate
 from analysis.study import Study, label_key
 

@@ -31,12 +31,8 @@ from analysis.models import (
     LinearClassifier,
     LinearRegressor,
 )
-from analysis.models.kernel_views import LANDMARKS, MOST_EXACT_ROWS
-from analysis.study import Study
+from analysis.models.sizes import LANDMARKS, MOST_EXACT_ROWS
 
-PUBLISHED = "published"
-MOST_ROWS = 40_000
-_SVM_PART_SIZE = 250
 # About the number of descriptors, at which their kernel and the penalty are equally large.
 _RIDGE_PENALTY = 1000
 _DESCRIPTORS = (
@@ -166,24 +162,10 @@ MODELS = {
 }
 
 
-def svm_part_size(n_rows: int) -> int | None:
-    """Return the published classifier's `part_size`: None where the exact fit is practical."""
-    return _SVM_PART_SIZE if n_rows > MOST_EXACT_ROWS else None
-
-
-def require_size(study: Study) -> None:
-    """Refuse a study with more rows than the models are made for."""
-    if len(study.table) > MOST_ROWS:
-        raise InputError(
-            f"{study.name}: there are {len(study.table):,} rows to analyse, but the limit is "
-            f"{MOST_ROWS:,}. Choose some with include."
-        )
-
-
-def find_model(name: str, *, published: Model) -> Model:
-    """Return the paper's own model, a row of `MODELS`, or a user's ``file.py:attribute``."""
+def find_model(name: str) -> Model:
+    """Return a row of `MODELS`, or a user's ``file.py:attribute``."""
     if ":" not in name:
-        return ({PUBLISHED: published} | MODELS)[name]
+        return MODELS[name]
     found = _load(name)
     given = list(found) if isinstance(found, list | tuple) else [found]
     if not (0 < len(given) == len(set(map(is_classifier, filter(is_model, given))))):

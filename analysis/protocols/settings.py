@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
 import pandas as pd
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -10,8 +10,12 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from analysis.epochs.choosing import cut_trials, measured
 from analysis.errors import InputError, suggest
 from analysis.facs import channel_name
-from analysis.loading import load_study
 from analysis.study import Study, label_key
+
+if TYPE_CHECKING:
+    from analysis.protocols.models import Model
+
+PUBLISHED = "published"
 
 
 def _split(value: Any) -> Any:
@@ -38,11 +42,21 @@ def as_typed(name: str, value: Any) -> str:
 
 
 def _model(name: str) -> str:
-    from analysis.protocols.models import MODELS, PUBLISHED  # which loads scikit-learn
+    if name != PUBLISHED and ":" not in name:
+        from analysis.protocols.models import MODELS
 
-    if name not in (PUBLISHED, *MODELS) and ":" not in name:
-        raise ValueError(f"it should be {', '.join([PUBLISHED, *MODELS])} or file.py:attribute")
+        if name not in MODELS:
+            raise ValueError(f"it should be {', '.join([PUBLISHED, *MODELS])} or file.py:attribute")
     return name
+
+
+def other_model(name: str) -> "Model | None":
+    """Return the model that a parameter names, or None for an analysis's published one."""
+    if name == PUBLISHED:
+        return None
+    from analysis.protocols.models import find_model  # which loads scikit-learn
+
+    return find_model(name)
 
 
 def _rules(value: Any) -> Any:
@@ -66,9 +80,7 @@ Rules = Annotated[tuple[str, ...], BeforeValidator(_rules)]
 class Settings(BaseModel):
     """A notebook's parameters. Text is converted, and a wrong name or value is refused."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Seeds the simulated study and every random draw."""
@@ -146,6 +158,8 @@ class RecordingSettings(StudySettings):
 
     def load_study(self, path: str | Path) -> Study:
         """Read a study with this analysis's `columns` and, where it has them, `channels`."""
+        from analysis.loading import load_study  # which a simulated study does not need
+
         return load_study(path, columns=self.columns, channels=getattr(self, "channels", None))
 
     def select_events(self, study: Study) -> Study:
@@ -168,6 +182,17 @@ class ContrastSettings(RecordingSettings):
     """Give each recording also the gaps of one in the other condition, so gaps tell nothing."""
     covariates: Covariates = None
     """Columns that define subgroups. By default `age`, `sex`, `gender`, `race` and `ethnicity`."""
+
+
+class ClassifierSettings(ContrastSettings):
+    """Parameters of every analysis that classifies two conditions."""
+
+    channels: Annotated[tuple[Channel, ...], CommaList, Field(min_length=1)] | None = None
+    """The channels to use, as in `AU04,AU26`. By default, all but head pose."""
+    permutations: int = Field(default=199, ge=0, le=100_000)
+    """Permutations of the labels in the test; 0 for no test."""
+    exhaustive: bool = False
+    """Hold out every participant or pair, and permute selection too, at any size."""
 
 
 TwoLabels = TypeVar("TwoLabels", bound=Settings)

@@ -18,7 +18,6 @@ from analysis.evaluation.verdict import Finding
 from analysis.features.temporal import bag_of_temporal_features
 from analysis.models.margin import SVMScorer
 from analysis.protocols.classifier import (
-    ClassifierSettings,
     classifier_subgroups,
     contrast_baselines,
     contrast_design,
@@ -26,7 +25,7 @@ from analysis.protocols.classifier import (
     validate_each,
 )
 from analysis.protocols.contrast import Contrast, prepare_contrast
-from analysis.protocols.settings import CommaList
+from analysis.protocols.settings import ClassifierSettings, CommaList
 from analysis.splits import Fold
 from analysis.study import Study
 

@@ -17,10 +17,10 @@ from analysis.epochs.choosing import cut_trials, measured
 from analysis.errors import InputError
 from analysis.evaluation.design import Design
 from analysis.evaluation.metrics import mean, share
-from analysis.protocols.models import PUBLISHED
 from analysis.protocols.pediatric import Events, PediatricSettings, prepare_events
 from analysis.protocols.pediatric.raters import Tasks
 from analysis.protocols.pediatric.ratings import ASSUMED_ZERO, scale_tops
+from analysis.protocols.settings import PUBLISHED
 from analysis.saved_models.inputs import (
     describe_signals,
     event_digests,

@@ -6,8 +6,8 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import brentq
 from scipy.special import stdtr, stdtrit
 
 Floats = NDArray[np.float64]
@@ -105,7 +105,9 @@ class Estimate:
 
         if clearance(-1e-3) <= 0:
             return 1.0
-        return 1e-6 if clearance(-6) > 0 else float(10 ** brentq(clearance, -6, -1e-3, xtol=1e-4))
+        if clearance(-6) > 0:
+            return 1e-6
+        return float(10 ** scipy.optimize.brentq(clearance, -6, -1e-3, xtol=1e-4))
 
 
 def _exactly(value: float, level: float) -> Interval:
@@ -142,7 +144,7 @@ def score_limit(value: float, bound: float, variance_at: Variance, reach: float)
     near = value + 1e-9 * (bound - value)
     if not excess(near) < 0:
         return value if np.isfinite(excess(near)) else np.nan
-    return float(brentq(excess, near, bound)) if excess(bound) > 0 else bound
+    return float(scipy.optimize.brentq(excess, near, bound)) if excess(bound) > 0 else bound
 
 
 def proportion_limits(value: float, variance_at: Variance, level: float = 0.95) -> Interval:

@@ -18,9 +18,9 @@ from analysis._runtime.outputs import write_csv
 from analysis._runtime.pools import cores
 from analysis.evaluation.extended import extended_scores
 from analysis.features.extended import extended_features
-from analysis.protocols.classifier import ClassifierSettings, contrast_design
+from analysis.protocols.classifier import contrast_design
 from analysis.protocols.contrast import Contrast, prepare_contrast
-from analysis.protocols.settings import ContrastSettings
+from analysis.protocols.settings import ClassifierSettings, ContrastSettings
 from analysis.splits import Fold, leave_one_out
 from analysis.stats.permutation import Exchangeability
 from analysis.stats.roc import auc

@@ -218,9 +218,9 @@ def test_the_page_never_replaces_a_sheet(facepain, tmp_path):
     assert pd.read_csv(path).shape == (1, 2)
 
 
-def test_the_summary_needs_no_plotting_library_or_notebook():
+def test_the_summary_needs_no_plotting_library_model_or_notebook():
     code = (
         "import sys, analysis.loading, analysis.protocols.check, analysis.report.check\n"
-        "print(sorted({'IPython', 'matplotlib', 'seaborn'} & set(sys.modules)))"
+        "print(sorted({'IPython', 'matplotlib', 'seaborn', 'sklearn'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

@@ -7,8 +7,9 @@ from statsmodels.stats.proportion import proportions_ztest
 
 from analysis import cross_validate, permutation_test
 from analysis.models import HardMarginSVM
-from analysis.protocols.classifier import ClassifierSettings, contrast_design
+from analysis.protocols.classifier import contrast_design
 from analysis.protocols.contrast import Contrast
+from analysis.protocols.settings import ClassifierSettings
 from analysis.splits import Method
 from analysis.stats import auc, auc_interval, percent_correct
 from analysis.stats.permutation import Exchangeability

@@ -14,8 +14,10 @@ from analysis.models import (
     ForwardSelectionSVM,
     HardMarginSVM,
     kernel_views,
+    sizes,
 )
-from analysis.protocols import DeceptionSettings, deception, models, run_deception
+from analysis.protocols import DeceptionSettings, run_deception
+from analysis.protocols.deception import rows
 from analysis.report.deception import says
 from analysis.simulate import deception_study
 
@@ -87,7 +89,7 @@ def test_deception_says_when_it_fits_in_parts(monkeypatch):
     assert "random parts" not in says.methods(
         run_deception(study, DeceptionSettings(permutations=0))
     )
-    for module in (models, deception):
+    for module in (sizes, rows):
         monkeypatch.setattr(module, "MOST_EXACT_ROWS", 10)
     assert "random parts" in says.methods(run_deception(study, DeceptionSettings(permutations=9)))
     with pytest.raises(InputError, match="with exhaustive the limit is 10"):

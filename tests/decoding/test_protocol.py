@@ -18,7 +18,6 @@ from analysis.protocols import (
     DeceptionSettings,
     DecodingSettings,
     PediatricSettings,
-    models,
     run_deception,
     run_decoding,
     run_pediatric,
@@ -196,7 +195,7 @@ def test_wrong_targets_are_refused(monkeypatch):
         decode(with_columns(heat(), pain=typed), target="pain")
     with pytest.raises(InputError, match="limit is 30"):
         decode(with_columns(heat(), name=[f"n{i}" for i in range(160)]), target="name")
-    monkeypatch.setattr(models, "MOST_ROWS", 100)
+    monkeypatch.setattr("analysis.models.sizes.MOST_ROWS", 100)
     with pytest.raises(InputError, match="160 rows to analyse, but the limit is 100"):
         decode()
 

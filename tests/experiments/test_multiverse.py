@@ -15,8 +15,8 @@ from analysis.experiments.multiverse import MultiverseSettings, run_multiverse
 from analysis.features.static import static_features
 from analysis.plots import plot_estimates
 from analysis.plots.multiverse import plot_specifications
-from analysis.protocols.classifier import ClassifierSettings
 from analysis.protocols.deception import DeceptionSettings, PublishedSettings, prepare_deception
+from analysis.protocols.settings import ClassifierSettings
 from analysis.report import multiverse as findings
 from tests.deception.studies import CHANNELS, changed, losing_frames, louder, small
 

@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Mapping
+from inspect import get_annotations
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from pydantic.fields import FieldInfo
+from sphinx.pycode import ModuleAnalyzer
 
 from analysis.notebooks.book.jobs import Job
 from analysis.notebooks.chapters import read_chapter, settings_class
+from analysis.protocols.settings import Settings
 from analysis.report import wording
 
 __all__ = ["data_statement", "parameter_meaning", "parameter_tables"]
@@ -24,7 +26,7 @@ def parameter_tables(chapters: Mapping[str, Path]) -> str:
             continue
         rows = [
             f"| `{parameter}` | {_default(field.get_default(call_default_factory=True))} "
-            f"| {_table_cell(parameter_meaning(field))} |"
+            f"| {_table_cell(parameter_meaning(settings, parameter))} |"
             for parameter, field in settings.model_fields.items()
         ]
         header = ["| Parameter | Default | Meaning |", "|---|---|---|"]
@@ -32,9 +34,13 @@ def parameter_tables(chapters: Mapping[str, Path]) -> str:
     return "\n\n".join(sections)
 
 
-def parameter_meaning(field: FieldInfo) -> str:
-    """Return a field's docstring on one line, with its choices if it has any."""
-    return " ".join((field.description or "").split()) + _choices(field.annotation)
+def parameter_meaning(settings: type[Settings], name: str) -> str:
+    """Return a parameter's docstring on one line, with its choices if it has any."""
+    owner = next(kind for kind in settings.__mro__ if name in get_annotations(kind))
+    # Pydantic can read docstrings too, but every run would then wait a tenth of a second for it.
+    docstrings = ModuleAnalyzer.for_module(owner.__module__).find_attr_docs()
+    words = " ".join(docstrings[owner.__name__, name]).split()
+    return " ".join(words) + _choices(settings.model_fields[name].annotation)
 
 
 def _default(value: Any) -> str:

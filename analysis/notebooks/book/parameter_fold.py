@@ -33,13 +33,13 @@ def with_parameters_folded(notebook: NotebookNode) -> list[NotebookNode]:
 
 def _section(notebook: NotebookNode) -> str:
     values = default_parameters(notebook)
-    fields = (settings_class(notebook) or Settings).model_fields
+    settings = settings_class(notebook) or Settings
     source = next(cell.source for cell in notebook.cells if has_tag(cell, "parameters"))
     comments = dict(re.findall(r"^(\w+) = .*  # (.+)$", source, flags=re.MULTILINE))
 
     def meaning(name: str) -> str:
-        if name in fields:
-            return parameter_meaning(fields[name])
+        if name in settings.model_fields:
+            return parameter_meaning(settings, name)
         return _STUDY if name == "study" else text(comments.get(name, "The chapter's own."))
 
     return "\n\n".join(

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.dummy import DummyRegressor
 
+from analysis.classes import is_balanced
 from analysis.epochs import Epochs
 from analysis.epochs.choosing import who_was_left_out
 from analysis.epochs.ordering import row_keys
@@ -29,8 +30,9 @@ from analysis.protocols.contrast import FEWEST_PARTICIPANTS
 from analysis.protocols.deception import DeceptionSettings, published_model
 from analysis.protocols.decoding.settings import DecodingSettings
 from analysis.protocols.decoding.targets import Kind, Target, read_target, split_sets
-from analysis.protocols.models import Model, find_model
-from analysis.splits import N_FOLDS, Fold, Method, ParticipantSplit, Scheme, is_balanced
+from analysis.protocols.models import Model
+from analysis.protocols.settings import other_model
+from analysis.splits import N_FOLDS, Fold, Method, ParticipantSplit, Scheme
 from analysis.stats.estimate import Estimate
 from analysis.study import Study
 
@@ -170,7 +172,7 @@ def run_decoding(study: Study, settings: DecodingSettings) -> DecodingResult:
     >>> run_decoding(study, DecodingSettings(model="descriptors")).predictions
     <Predictions: 5 classes, 40 rows of 4 participants, leave-one-participant-out>
     """
-    model = find_model(settings.model, published=_published(0))
+    model = other_model(settings.model) or _published(0)
     read_covariates(study, settings.covariates)  # a wrong one is refused before the work
     target = read_target(study, settings, model)
     if model.regressor is None:

@@ -30,9 +30,10 @@ from analysis.features.static import (
     summary_statistics,
 )
 from analysis.io.codes import PSPI, Codes
+from analysis.models.sizes import require_size
 from analysis.protocols.baselines import simple_features
 from analysis.protocols.decoding.settings import DecodingSettings
-from analysis.protocols.models import Model, require_size
+from analysis.protocols.models import Model
 from analysis.protocols.trials import Trials, prepare_trials
 from analysis.recording import Recording
 from analysis.study import Study, label_key

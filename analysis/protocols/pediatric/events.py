@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,6 @@ from analysis.errors import InputError
 from analysis.evaluation.subgroups import read_covariates
 from analysis.facs import PEDIATRIC_CHANNELS, STAND_INS
 from analysis.features.static import static_features
-from analysis.models import L1Linear, L1Logistic
-from analysis.protocols.models import Model, find_model
 from analysis.protocols.pediatric.ratings import (
     TOP,
     RatingMax,
@@ -35,8 +33,12 @@ from analysis.protocols.settings import (
     Label,
     ModelName,
     RecordingSettings,
+    other_model,
 )
 from analysis.study import Study
+
+if TYPE_CHECKING:
+    from analysis.protocols.models import Model
 
 # One to hold out, and enough of the rest to split again for tuning.
 MIN_CHILDREN = 4
@@ -90,8 +92,10 @@ class Events:
         The columns that define subgroups.
     notes
         What was dropped or assumed, as sentences for a report.
-    model, published
-        The face model that was asked for, and the paper's, which may be the same.
+    other_model
+        The face model that was asked for, unless it is the paper's.
+    seed
+        Seeds the paper's.
     signals
         For a model of signals, what it takes of each probe.
     """
@@ -102,9 +106,23 @@ class Events:
     features: pd.DataFrame
     covariates: pd.DataFrame
     notes: tuple[str, ...]
-    model: Model
-    published: Model
+    other_model: "Model | None"
+    seed: int
     signals: dict[str, Described]
+
+    @cached_property
+    def published(self) -> "Model":
+        """The paper's face model."""
+        # `facepain check` needs the events, and would wait a second for scikit-learn.
+        from analysis.models import L1Linear, L1Logistic
+        from analysis.protocols.models import Model
+
+        return Model("the published model", L1Logistic(seed=self.seed), L1Linear(seed=self.seed))
+
+    @property
+    def model(self) -> "Model":
+        """The face model that was asked for."""
+        return self.other_model or self.published
 
     @cached_property
     def sizes(self) -> pd.Series:
@@ -142,10 +160,7 @@ def choose_channels(study: Study, wanted: Iterable[str] | None) -> tuple[list[st
 
 def prepare_events(study: Study, settings: PediatricSettings) -> Events:
     """Return the events that can be analysed, with their ratings and the face's features."""
-    published = Model(
-        "the published model", L1Logistic(seed=settings.seed), L1Linear(seed=settings.seed)
-    )
-    model = find_model(settings.model, published=published)
+    model = other_model(settings.model)
     kept = settings.select_events(study)
     check_ratings(kept, settings.rating_max)
     if doubts := doubtful_scales(study, settings.rating_max):
@@ -175,13 +190,14 @@ def prepare_events(study: Study, settings: PediatricSettings) -> Events:
         kept = kept.without(features[name][list(kept.rows)].isna(), f"no value for {name}")
     kept = _without_unusable_probes(kept)
     signals: dict[str, Described] = {}
-    if model.takes_signals:
+    if model and model.takes_signals:
         kept, signals = _describe_signals(kept, model, channels, settings)
         kept = _without_unusable_probes(kept)
-    notes += [
-        f'{model.title.capitalize()} uses the first {each.span_s:.1f} s of each "{probe}" event.'
-        for probe, each in signals.items()
-    ]
+        title = model.title.capitalize()
+        notes += [
+            f'{title} uses the first {each.span_s:.1f} s of each "{probe}" event.'
+            for probe, each in signals.items()
+        ]
     _require_events(kept)
     features = features.loc[list(kept.rows)].reset_index(drop=True)
 
@@ -196,12 +212,12 @@ def prepare_events(study: Study, settings: PediatricSettings) -> Events:
     covariates, unused = read_covariates(kept, settings.covariates)
     notes += [*assumed, *unused]
     return Events(
-        kept, ratings, channels, features, covariates, tuple(notes), model, published, signals
+        kept, ratings, channels, features, covariates, tuple(notes), model, settings.seed, signals
     )
 
 
 def _describe_signals(
-    study: Study, model: Model, channels: list[str], settings: PediatricSettings
+    study: Study, model: "Model", channels: list[str], settings: PediatricSettings
 ) -> tuple[Study, dict[str, Described]]:
     """Return the events that can fill their probe's span, and what the model takes of them."""
     ratings, described = rating_table(study, settings.rating_max).set_axis(list(study.rows)), {}

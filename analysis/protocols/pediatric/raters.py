@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.classes import class_counts
 from analysis.epochs.ordering import row_keys
 from analysis.evaluation.design import Design
 from analysis.evaluation.metrics import METRICS
 from analysis.evaluation.predictions import Predictions
 from analysis.protocols.pediatric.events import MIN_CHILDREN, Events, PediatricSettings
 from analysis.protocols.pediatric.ratings import pain_classes
-from analysis.splits import N_FOLDS, ParticipantSplit, class_counts
+from analysis.splits import N_FOLDS, ParticipantSplit
 from analysis.stats.estimate import Estimate
 from analysis.stats.significance import ZTest, fisher_z_test
 

@@ -1,82 +1,37 @@
-"""Telling two conditions apart from the dynamics of action units (Bartlett et al. 2014)."""
+"""The whole deception analysis: its models, their tests, and the baselines."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
-from analysis.epochs.choosing import choose_channels
 from analysis.epochs.resampling import intensity_scaling
-from analysis.errors import InputError
 from analysis.evaluation.attribution import Attribution
 from analysis.evaluation.design import Design, PermutationTest
 from analysis.evaluation.predictions import Predictions
 from analysis.evaluation.selection import SelectionPath, selection_path
 from analysis.evaluation.verdict import Finding
 from analysis.features.static import STATISTICS, static_features
-from analysis.features.temporal import FilterBank, Normalisation, bag_of_temporal_features
+from analysis.features.temporal import bag_of_temporal_features
 from analysis.models import ForwardSelectionSVM, HardMarginSVM
+from analysis.models.sizes import MOST_EXACT_ROWS, svm_part_size
 from analysis.protocols.classifier import (
-    ClassifierSettings,
     classifier_subgroups,
     contrast_baselines,
     contrast_design,
     judge,
     validate_each,
 )
-from analysis.protocols.contrast import Contrast, prepare_contrast, select_conditions
-from analysis.protocols.models import (
-    MOST_EXACT_ROWS,
-    MOST_ROWS,
-    Model,
-    find_model,
-    require_size,
-    svm_part_size,
-)
-from analysis.protocols.settings import ModelName
-from analysis.splits import Method
+from analysis.protocols.contrast import Contrast
+from analysis.protocols.deception.rows import DeceptionSettings, choose_rows
+from analysis.protocols.models import Model
+from analysis.protocols.settings import other_model
 from analysis.study import Study
 
 # Beyond both, repeating selection for every permutation takes hours.
 SELECTION_RECORDINGS, SELECTION_PARTICIPANTS = 120, 12
-
-
-class PublishedSettings(ClassifierSettings):
-    """Adds the places where the paper can be read in more than one way."""
-
-    normalise: Normalisation = "none"
-    """`centre` removes each channel's mean first, and `standardise` also divides by its SD."""
-    filter_sigmas: float = Field(default=4.0, ge=1, le=8)
-    """Where each filter is cut off, in SDs of its envelope."""
-    unit_energy: bool = False
-    """Scale each filter so that its squares sum to 1."""
-    edges: Literal["zero", "reflect"] = "zero"
-    """What a signal is taken to be outside its ends."""
-    count_small_lobes: bool = False
-    """Count lobes with an area under 1 in the first bin."""
-    kernel_width: float = Field(default=1.0, ge=0.25, le=10)
-    """The kernel's σ on data scaled to unit total variance."""
-    ridge: float = Field(default=0.01, ge=1e-6, le=100)
-    """ε, added to the kernel's diagonal. 0.000001 is a strict margin."""
-    bias: bool = False
-    """Give the score a constant term, by adding 1 to the kernel."""
-
-    @property
-    def bank(self) -> FilterBank:
-        """The filters that these settings describe."""
-        return FilterBank(self.filter_sigmas, self.unit_energy, self.edges, self.count_small_lobes)
-
-
-class DeceptionSettings(PublishedSettings):
-    """Parameters of the deception analysis."""
-
-    model: ModelName = "published"
-    """`published`, `extended`, `descriptors`, `forest`, `summaries`, or `file.py:attribute`."""
-    n_channels: int = Field(default=5, ge=1)
-    """How many channels forward selection chooses."""
 
 
 def published_model(
@@ -218,50 +173,12 @@ def prepare_deception(study: Study, settings: DeceptionSettings) -> Deception:
     >>> prepare_deception(deception_study(participants=4, duration_s=2), DeceptionSettings())
     <Deception: 8 rows, leave-one-participant-out>
     """
+    model = other_model(settings.model)
+    contrast, channels = choose_rows(study, settings, model)
     columns = len(STATISTICS) if study.summaries is not None else 96
-    published = published_model(settings, columns_per_channel=columns)
-    model = find_model(settings.model, published=published)
-    if model.takes_signals and settings.normalise != "none":
-        raise InputError(
-            f"{model.title.capitalize()} always sees level and amplitude, so normalise cannot "
-            "apply. Leave out normalise, or use the published model."
-        )
-    if len(study.table) > MOST_ROWS:
-        require_size(select_conditions(study, settings).study)
-    if study.summaries is None:
-        contrast = prepare_contrast(
-            study, settings, channels=settings.channels, fine_detail=model.takes_signals
-        )
-        channels = contrast.channels
-    elif model.takes_signals or settings.normalise != "none":
-        what, parameter = (model.title, "model") if model.takes_signals else ("normalise",) * 2
-        raise InputError(
-            f"{study.name} holds a summary of each clip, but {what} needs every frame. Give each "
-            f'row a "file", or leave out {parameter}.'
-        )
-    else:
-        kept, channels = (
-            select_conditions(study, settings),
-            choose_channels(study, settings.channels),
-        )
-        empty = static_features(kept.study, channels).isna().any(axis=1)
-        contrast = Contrast(kept.study.without(empty, "a summary is empty"), kept.settings)
-    if (n_rows := len(contrast.truth)) > MOST_EXACT_ROWS:
-        if settings.exhaustive:
-            raise InputError(
-                f"{study.name}: the two conditions have {n_rows:,} recordings, but with exhaustive "
-                f"the limit is {MOST_EXACT_ROWS:,}. Leave it out, or choose some with include."
-            )
-        in_parts = published_model(settings, columns_per_channel=columns, n_rows=n_rows)
-        model, published = in_parts if model is published else model, in_parts
+    published = published_model(settings, columns_per_channel=columns, n_rows=len(contrast.truth))
     design = contrast_design(contrast, settings)
-    in_pairs = design.scheme.method is Method.PAIR_OUT
-    if model is not published and in_pairs and len(design.participants) < 4:
-        raise InputError(
-            f"{study.name}: there are 3 participants, and this design holds out two at a time, but "
-            f"{model.title} needs two to train on. Add a participant, or use the published model."
-        )
-    return Deception(settings, contrast, channels, design, model, published)
+    return Deception(settings, contrast, channels, design, model or published, published)
 
 
 def _summaries(study: Study, channels: list[str]) -> NDArray[np.float64]:

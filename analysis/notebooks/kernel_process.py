@@ -1,0 +1,33 @@
+"""The process behind `Kernel`: IPython's kernel, which imports while its client connects."""
+
+import gc
+from importlib import import_module
+from threading import Thread
+
+
+def _import_what_chapters_need() -> None:
+    try:
+        import_module("analysis.report.run")
+        import_module("seaborn")
+    finally:
+        gc.freeze()
+        gc.set_threshold(50_000)
+        gc.enable()
+
+
+def _main() -> None:
+    # Collecting garbage would take a fifth of the time of importing, and frees next to nothing.
+    gc.disable()
+    from ipykernel.kernelapp import IPKernelApp
+
+    app = IPKernelApp.instance()
+    app.initialize()
+    # A client waits 0.2 s after the kernel's first answer, so that answer should not wait for this.
+    importing = Thread(target=_import_what_chapters_need)
+    importing.start()
+    app.shell.events.register("pre_execute", importing.join)
+    app.start()
+
+
+if __name__ == "__main__":
+    _main()
