@@ -68,6 +68,8 @@ def plain_data(value: Any) -> Any:
     """Return nested NumPy and pandas values as JSON's own types. A path keeps only its name."""
     if type(value) is float:  # Most values are, and the checks below are slow.
         return value if math.isfinite(value) else None
+    if type(value) in (str, int, bool):
+        return _without_folder(value)
     if isinstance(value, pd.DataFrame):
         return plain_data(value.to_dict("records"))
     if isinstance(value, Mapping | pd.Series):

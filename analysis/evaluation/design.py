@@ -218,8 +218,12 @@ class Design:
     def coefficients(self, lasso: Any, X: NDArray) -> list[Floats]:
         """Return a lasso's ``coef_`` in each fold."""
         x, groups, _ = self._data(X)
-        training = [fold.train for fold in self.scheme.folds if len(fold.test)]
-        return [lasso.coefficients(x[rows], self.labels[rows], groups[rows]) for rows in training]
+        return parallel_map(
+            lambda rows: lasso.coefficients(x[rows], self.labels[rows], groups[rows]),
+            [fold.train for fold in self.scheme.folds if len(fold.test)],
+            description="Fitting",
+            local=True,
+        )
 
     def predictions(self, scorer: Scorer, *, inflation: float = REFIT_INFLATION) -> Predictions:
         """Return the held-out predictions that a scorer gives."""

@@ -1,8 +1,10 @@
 """The process behind `Kernel`: IPython's kernel, which imports while its client connects."""
 
+import atexit
 import gc
 from importlib import import_module
 from threading import Thread
+from typing import Any
 
 
 def _import_what_chapters_need() -> None:
@@ -11,7 +13,7 @@ def _import_what_chapters_need() -> None:
         import_module("seaborn")
     finally:
         gc.freeze()
-        gc.set_threshold(50_000)
+        gc.set_threshold(100_000)
         gc.enable()
 
 
@@ -20,12 +22,13 @@ def _main() -> None:
     gc.disable()
     from ipykernel.kernelapp import IPKernelApp
 
-    app = IPKernelApp.instance()
+    app: Any = IPKernelApp.instance()
     app.initialize()
     # A client waits 0.2 s after the kernel's first answer, so that answer should not wait for this.
     importing = Thread(target=_import_what_chapters_need)
     importing.start()
     app.shell.events.register("pre_execute", importing.join)
+    atexit.register(gc.freeze)
     app.start()
 
 

@@ -13,6 +13,7 @@ __all__ = ["for_print", "mark_simulated", "save_figure"]
 
 _MARK, _MARK_INCHES = "Simulated data", 0.15
 _MM_PER_INCH, _SCREEN_POINTS = 25.4, 10
+_NO_LAYOUT: dict[Any, Any] = {"figure.constrained_layout.use": False, "figure.autolayout": False}
 
 
 def mark_simulated(figure: Figure) -> None:
@@ -49,9 +50,16 @@ def _take_width(figure: Figure) -> None:
 
 
 def save_figure(figure: Figure, target: Any, **options: Any) -> bool:
-    """Save a figure, and return whether the fonts had every character, in place of warnings."""
-    with warnings.catch_warnings(record=True) as caught:
+    """Save a figure, and return whether the fonts had every character, in place of warnings.
+
+    Its layout then stays as it is.
+    """
+    with warnings.catch_warnings(record=True) as caught, mpl.rc_context(_NO_LAYOUT):
         warnings.filterwarnings("always", "Glyph")
+        # With any engine, even "none", matplotlib would draw the figure twice for each file.
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+            figure.set_layout_engine(None)
         figure.savefig(target, **options)
     others = [each for each in caught if not str(each.message).startswith("Glyph")]
     for each in others:

@@ -230,6 +230,7 @@ class Report:
             mark_simulated(figure)
             alt = f"{alt} (simulated data)"
         png = BytesIO()
+        figure.set_dpi(_DOTS_PER_INCH)
         complete = save_figure(figure, png, format="png", dpi=_DOTS_PER_INCH)
         width = round(figure.get_figwidth() * _SCREEN_PIXELS_PER_INCH)
         caption = caption and self._caption("Figure", caption, simulated)
@@ -240,8 +241,6 @@ class Report:
         if not complete:
             self.say(_says.missing_characters())
         if self._folder:
-            # The first saving has settled the layout, which is the slow part of drawing.
-            figure.set_layout_engine("none")
             with atomic_file(self._path("figures", name, ".svg")) as path:
                 save_figure(figure, path, metadata={"Title": alt, "Date": None})
         plt.close(figure)

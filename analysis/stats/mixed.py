@@ -1,9 +1,5 @@
 """Linear mixed models, with participants as the unit of their degrees of freedom."""
 
-import warnings
-from contextlib import suppress
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
@@ -22,42 +18,32 @@ def random_intercept_model(
     It is fitted by REML. With one row a participant it is ordinary least squares. The estimates
     are NaN where the predictors are collinear, they leave no error, or the fit fails.
     """
-    from statsmodels.regression.linear_model import OLS
-
     y = np.asarray(outcome, dtype=float)
     design = np.column_stack([np.ones(len(y)), predictors.to_numpy(dtype=float)])
     n, terms = len(np.unique(np.asarray(groups))), design.shape[1]
     if n > terms and np.linalg.matrix_rank(np.column_stack([design, y])) > terms:
         own = [0, 1 + list(predictors).index(slope)] if slope and len(y) > 2 * n else [0]
-        fit = OLS(y, design).fit() if n == len(y) else _reml(y, design, groups, own)
-        if fit is not None:
+        values, errors = _ols(y, design) if n == len(y) else _reml(y, design, groups, own)
+        if np.isfinite(errors).all():
             return {
-                name: t_estimate(fit.params[i], fit.bse[i], n - terms, n)
+                name: t_estimate(values[i], errors[i], n - terms, n)
                 for i, name in enumerate(predictors, start=1)
             }
     return dict.fromkeys(predictors, Estimate(np.nan, n))
 
 
-def _reml(y: NDArray, design: NDArray, groups: ArrayLike, own: list[int]) -> Any:
-    """Return the fit in which each participant has their `own` columns, or None if it fails."""
-    from statsmodels.regression.mixed_linear_model import MixedLM
+def _ols(y: NDArray, design: NDArray) -> tuple[NDArray, NDArray]:
+    from statsmodels.regression.linear_model import OLS
 
+    fit = OLS(y, design).fit()
+    return fit.params, fit.bse
+
+
+def _reml(y: NDArray, x: NDArray, groups: ArrayLike, own: list[int]) -> tuple[NDArray, NDArray]:
     from analysis.stats.reml import QuickMixedLM
 
-    # A slope's likelihood is flat, so the usual 1e-4 stops short. But a close fit is singular where
-    # a variance is 0.
-    for tolerance in (1e-9, 1e-6, 1e-4) if len(own) > 1 else (1e-4,):
-        # statsmodels warns whenever participants hardly differ, which is a sound result.
-        with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError):
-            model = (
-                MixedLM(y, design, groups, design[:, own])
-                if own[1:]
-                else QuickMixedLM(y, design, groups)
-            )
-            fit = model.fit(method="powell", ftol=tolerance)
-            if fit.converged and np.isfinite(fit.bse[: design.shape[1]]).all():
-                return fit
-    return None
+    # A slope's likelihood is flat, so the usual tolerance stops short.
+    return QuickMixedLM(y, x, groups, own=own).coefficients(1e-9 if own[1:] else 1e-4)
 
 
 def condition_effect(values: ArrayLike, truth: ArrayLike, groups: ArrayLike) -> Estimate:
@@ -80,10 +66,6 @@ def condition_effect(values: ArrayLike, truth: ArrayLike, groups: ArrayLike) -> 
         return Estimate(np.nan, len(given))
     y, side = rows.to_numpy().T
     design = np.column_stack([np.ones(len(y)), side])
-    with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError):
-        # Where nobody gives both conditions, a person's own effect cannot be told from their level.
-        model = QuickMixedLM(y, design, groups, slope=bool(both.any()))
-        # Methods that follow the gradient stall where a variance is 0.
-        fit = model.fit(method="powell")
-        return t_estimate(fit.params[1], fit.bse[1] if fit.converged else np.nan, df, len(given))
-    return Estimate(np.nan, len(given))
+    # Where nobody gives both conditions, a person's own effect cannot be told from their level.
+    effects, errors = QuickMixedLM(y, design, groups, slope=bool(both.any())).coefficients()
+    return t_estimate(effects[1], errors[1], df, len(given))

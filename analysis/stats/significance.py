@@ -23,11 +23,9 @@ def holm(p: ArrayLike) -> NDArray[np.float64]:
 
     adjusted = np.array(p, dtype=float)
     if (made := ~np.isnan(adjusted)).any():
-        were_frozen = gc.get_freeze_count()
         gc.freeze()  # or statsmodels spends 0.2 s a call on collecting garbage
         adjusted[made] = multipletests(adjusted[made], method="holm")[1]
-        if not were_frozen:  # A notebook's kernel freezes what it imports, for good.
-            gc.unfreeze()
+        gc.unfreeze()
     return adjusted
 
 

@@ -7,7 +7,7 @@ from scipy import stats
 from statsmodels.regression.mixed_linear_model import MixedLM
 
 from analysis.features.runs import find_runs
-from analysis.stats.mixed import condition_effect
+from analysis.stats.mixed import condition_effect, random_intercept_model
 from analysis.stats.reml import QuickMixedLM
 from analysis.stats.significance import holm
 from analysis.stats.two_sample import compare_means, mean_estimate
@@ -109,6 +109,10 @@ def test_mixed_model_agrees_with_statsmodels():
     assert ours.value == pytest.approx(theirs.params["side"], rel=1e-3)
     assert ours.standard_error == pytest.approx(theirs.bse["side"], rel=1e-2)
     assert ours.df == 9
+    theirs = mixedlm("y ~ side", data, groups="person", re_formula="~side").fit()
+    ours = random_intercept_model(y, data[["side"]], person, slope="side")["side"]
+    assert ours.value == pytest.approx(theirs.params["side"], rel=1e-3)
+    assert ours.standard_error == pytest.approx(theirs.bse["side"], rel=1e-2)
 
 
 def test_an_unpaired_mixed_model_is_the_t_test_of_participants_means():
@@ -128,6 +132,22 @@ def test_the_quick_likelihood_is_that_of_statsmodels(roots):
     model.fit(method="powell")
     roots = np.array(roots)
     assert model.loglike(roots) == pytest.approx(MixedLM.loglike(model, roots), rel=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_where_people_do_not_differ_at_all_the_mixed_model_is_least_squares(seed):
+    rng, side = np.random.default_rng(seed), np.tile(np.repeat([True, False], 6), 10)
+    noise = rng.normal(size=(20, 6))
+    y = 0.3 * side + (noise - 0.9 * noise.mean(axis=1, keepdims=True)).ravel()
+    expected, person = stats.linregress(side, y), np.arange(120) // 12
+    predictors = pd.DataFrame({"side": side})
+    for ours in (
+        condition_effect(y, side, person),
+        random_intercept_model(y, predictors, person)["side"],
+        random_intercept_model(y, predictors, person, slope="side")["side"],
+    ):
+        assert ours.value == pytest.approx(expected.slope)
+        assert ours.standard_error == pytest.approx(expected.stderr, rel=1e-3)
 
 
 def test_a_mixed_model_that_cannot_be_fitted_gives_no_estimate(monkeypatch):

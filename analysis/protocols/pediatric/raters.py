@@ -1,6 +1,6 @@
 """A model's or a person's judgements of pain: whether there is any, and how much."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -75,10 +75,14 @@ class Comparison:
 
     first: Rater
     second: Rater
+    _differences: dict[str, Estimate] = field(default_factory=dict, init=False, repr=False)
 
     def difference(self, metric: str) -> Estimate:
         """Return the first's metric, such as ``"auc"``, less the second's."""
-        return self.first.task(metric).compare(self.second.task(metric), metric)
+        if metric not in self._differences:
+            first, second = self.first.task(metric), self.second.task(metric)
+            self._differences[metric] = first.compare(second, metric)
+        return self._differences[metric]
 
     @property
     def fisher_z(self) -> ZTest:
