@@ -1,5 +1,7 @@
 """Linear mixed models, with participants as the unit of their degrees of freedom."""
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
@@ -42,8 +44,11 @@ def _ols(y: NDArray, design: NDArray) -> tuple[NDArray, NDArray]:
 def _reml(y: NDArray, x: NDArray, groups: ArrayLike, own: list[int]) -> tuple[NDArray, NDArray]:
     from analysis.stats.reml import QuickMixedLM
 
-    # A slope's likelihood is flat, so the usual tolerance stops short.
-    return QuickMixedLM(y, x, groups, own=own).coefficients(1e-9 if own[1:] else 1e-4)
+    # The search can stall where the first column's variance is 0, so each has a turn at being
+    # first. And a slope's likelihood is flat, so the usual tolerance stops short.
+    models = [QuickMixedLM(y, x, groups, own=order) for order in permutations(own)]
+    fits = {model: model.coefficients(1e-9 if own[1:] else 1e-4) for model in models}
+    return fits[max(models, key=lambda model: model.best_likelihood)]
 
 
 def condition_effect(values: ArrayLike, truth: ArrayLike, groups: ArrayLike) -> Estimate:

@@ -37,7 +37,7 @@ class QuickMixedLM(MixedLM):
         if slope:
             each = [design[person == number, 1:2] for number in range(len(names))]
             components = VCSpec(["slope"], [[["slope"]] * len(names)], [each])
-        super().__init__(y, design, person, design[:, own], components)
+        super().__init__(y, design, person, design[:, list(own)], components)
         # Residuals have the same likelihood as y, and their sums of squares lose fewer digits.
         self._least_squares = np.linalg.lstsq(design, y)[0]
         columns = np.column_stack([design, y - design @ self._least_squares])
@@ -45,7 +45,7 @@ class QuickMixedLM(MixedLM):
         np.add.at(products, person, varying[:, :, None] * np.hstack([varying, columns])[:, None])
         self._among, self._across = np.split(products, [varying.shape[1]], axis=2)
         self._squares = columns.T @ columns
-        self._best = -np.inf, np.eye(varying.shape[1])
+        self.best_likelihood, self._best_covariance = -np.inf, np.eye(varying.shape[1])
 
     def coefficients(self, tolerance: float = 1e-4) -> tuple[NDArray, NDArray]:
         """Fit, and return the fixed effects and their standard errors: NaN if the fit fails."""
@@ -54,7 +54,7 @@ class QuickMixedLM(MixedLM):
         with warnings.catch_warnings(action="ignore"), suppress(np.linalg.LinAlgError):
             # Methods that follow the gradient stall where a variance is 0.
             fit = self.fit(method="powell", ftol=tolerance)
-        covariance = self._best[1]
+        covariance = self._best_covariance
         if np.linalg.eigvalsh(covariance).min() < _BOUNDARY and (not fit or fit.converged):
             # Here its Hessian, which includes the variances, is singular or mostly rounding error.
             precision, shift, variance, _ = self._generalised_least_squares(covariance)
@@ -75,8 +75,8 @@ class QuickMixedLM(MixedLM):
         precision, _, variance, volume = self._generalised_least_squares(covariance)
         volume += np.linalg.slogdet(precision)[1]
         value = -(volume + (self.n_totobs - self.k_fe) * (np.log(2 * np.pi * variance) + 1)) / 2
-        if value > self._best[0]:
-            self._best = value, covariance
+        if value > self.best_likelihood:
+            self.best_likelihood, self._best_covariance = value, covariance
         return value
 
     def _generalised_least_squares(self, covariance: NDArray) -> tuple[Any, ...]:
