@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from analysis.notebooks.book import build_book
 from tests.book.tiny_book import write_tiny_book
@@ -20,9 +21,18 @@ def root(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def site(tmp_path_factory):
+def whole_run(tmp_path_factory):
+    """A folder that all workers share, so that the real chapters are executed only once."""
+    folder = tmp_path_factory.getbasetemp()
+    return folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+
+
+@pytest.fixture(scope="session")
+def site(whole_run):
     """The html folder of the whole book, with its PDF. FACEPAIN_SITE names one already built."""
     if built := os.environ.get("FACEPAIN_SITE"):
         return Path(built).resolve()
-    out = tmp_path_factory.mktemp("book")
-    return build_book(out, pdf=bool(shutil.which("latexmk"))).first_page.parent
+    with FileLock(whole_run / "book.lock"), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FACEPAIN_CACHE", str(whole_run / "cache"))
+        patch.delenv("FACEPAIN_CORES", raising=False)
+        return build_book(whole_run / "book", pdf=bool(shutil.which("latexmk"))).first_page.parent

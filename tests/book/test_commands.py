@@ -25,7 +25,7 @@ SKIPPED = {
     "conda ": "needs a shell that conda has set up; test_install.py takes this route",
     'pip install ".[video]"': "would change the environment that runs the tests",
     "pytest": "would run these tests again",
-    "make test-full": "so would this",
+    "make test": "so would this; .ci/run runs it as printed",
     "benchmarks": "measures speed, for many minutes",
     "make validation": "simulates for over an hour",
     "-p studies 250": "is a real plan, which takes ten minutes; test_power.py runs a small one",
@@ -56,13 +56,13 @@ PAGES = [ROOT / "README.md", *(page.path for page in read_contents(ROOT).pages)]
 
 @pytest.mark.full
 @pytest.mark.parametrize("page", list(filter(script, PAGES)), ids=lambda page: page.name)
-def test_a_pages_commands_run_in_a_fresh_copy(page, tmp_path, request):
+def test_a_pages_commands_run_in_a_fresh_copy(page, tmp_path, whole_run, request):
     tracked = subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True)
     for name in tracked.splitlines():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, tmp_path / name)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = os.environ | {"PATH": path}
+    environment = os.environ | {"PATH": path, "FACEPAIN_CACHE": str(whole_run / "cache")}
     if re.search(r"^facepain fetch \w", markdown(page), re.M):
         environment["FACEPAIN_DATA"] = str(request.getfixturevalue("shared") / "data")
     subprocess.run(["bash", "-exc", script(page)], cwd=tmp_path, env=environment, check=True)
