@@ -26,6 +26,8 @@ def squared_distances(a: ArrayLike, b: ArrayLike | None = None) -> Floats:
 
     Leading axes are batches. Counts give exact results, and equal rows give exactly 0.
     """
+    if (distances := _between_small_counts(a, a if b is None else b)) is not None:
+        return distances
     a = np.asarray(a, dtype=float)
     origin = a[..., :1, :] if b is None else np.asarray(b, dtype=float)[..., :1, :]
     a = a - origin
@@ -36,6 +38,22 @@ def squared_distances(a: ArrayLike, b: ArrayLike | None = None) -> Floats:
     distances += scale
     distances[distances < 1e-13 * scale] = 0
     return distances
+
+
+def _between_small_counts(a: ArrayLike, b: ArrayLike) -> Floats | None:
+    """Return distances in half the time where single precision holds every sum exactly."""
+    if not all(np.asarray(each).dtype.kind in "iu" for each in (a, b)):
+        return None
+    left = np.asarray(a, dtype=np.float32)
+    right = left if b is a else np.asarray(b, dtype=np.float32)
+    norms = [np.einsum("...i,...i->...", each, each) for each in (left, right)]
+    if 4 * max(each.max(initial=0) for each in norms) >= 2**24:
+        return None
+    distances = left @ right.swapaxes(-1, -2)
+    distances *= -2
+    distances += norms[0][..., :, None]
+    distances += norms[1][..., None, :]
+    return np.asarray(distances, dtype=float)
 
 
 @dataclass(frozen=True)
@@ -144,7 +162,7 @@ class SVMScorer:
         *,
         trainable: NDArray[np.intp] | None = None,
     ) -> None:
-        values = np.asarray(features, dtype=float)
+        values = np.asarray(features)
         values = values.reshape(len(values), -1)
         self.margin = margin
         if trainable is None:

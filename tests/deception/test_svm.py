@@ -141,3 +141,11 @@ def test_bad_arrays_are_refused(fault):
     }
     with pytest.raises(InputError):
         nested_forward_selection(*arguments[fault])
+
+
+@pytest.mark.parametrize("most", [5, 400, 100_000])
+def test_distances_between_counts_of_any_size_are_exact(most):
+    counts = np.random.default_rng(0).integers(-most, most, (2, 9, 50))
+    expected = ((counts[:, :, None] - counts[:, None]) ** 2).sum(axis=-1)
+    np.testing.assert_array_equal(squared_distances(counts), expected)
+    np.testing.assert_array_equal(squared_distances(counts, counts[:, :4]), expected[..., :4])
