@@ -21,7 +21,6 @@ from .epochs import make_epochs as make_epochs
 from .errors import InputError as InputError
 from .evaluation.cross_validation import cross_validate as cross_validate
 from .evaluation.cross_validation import permutation_test as permutation_test
-from .evaluation.design import PermutationTest as PermutationTest
 from .evaluation.predictions import Predictions as Predictions
 from .io import read_recording as read_recording
 from .loading import load_study as load_study
@@ -29,4 +28,5 @@ from .recording import Recording as Recording
 from .report.stored import Run as Run
 from .report.stored import load_run as load_run
 from .stats.estimate import Estimate as Estimate
+from .stats.permutation import PermutationTest as PermutationTest
 from .study import Study as Study

@@ -27,7 +27,9 @@ def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
     safe = frame.rename(columns=_as_spreadsheet_text)
     for position, kind in enumerate(safe.dtypes):
         if not pd.api.types.is_numeric_dtype(kind):
-            safe.isetitem(position, safe.iloc[:, position].astype(object).map(_as_spreadsheet_text))
+            # Labels repeat, and each category is looked at only once.
+            column = safe.iloc[:, position].astype("category" if kind == "str" else object)
+            safe.isetitem(position, column.map(_as_spreadsheet_text))
     with atomic_file(path) as temporary:
         safe.to_csv(temporary, index=False, lineterminator="\r\n")
 

@@ -13,9 +13,10 @@ from analysis.epochs import Epochs
 from analysis.epochs.ordering import row_keys
 from analysis.errors import InputError
 from analysis.evaluation.confounds import compare_measure
-from analysis.evaluation.design import Design, PermutationTest
+from analysis.evaluation.design import Design
 from analysis.evaluation.predictions import Predictions
 from analysis.splits import Fold, Method, ParticipantSplit, Scheme
+from analysis.stats.permutation import PermutationTest
 from analysis.study import label_key
 
 

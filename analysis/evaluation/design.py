@@ -16,61 +16,13 @@ from analysis.evaluation.fitting import Cloned, Scorer, make_scorer
 from analysis.evaluation.predictions import Predictions
 from analysis.splits import N_FOLDS, Fold, ParticipantSplit, Scheme
 from analysis.stats.estimate import REFIT_INFLATION
-from analysis.stats.permutation import Exchangeability, permutation_p
+from analysis.stats.permutation import Exchangeability, PermutationTest
 
 Floats = NDArray[np.float64]
 
 _LABELLINGS_AT_ONCE, _LABELS_AT_ONCE = 1000, 2_000_000
 # Starting other processes costs about as much as this many fits of a small model.
 _FITS_WORTH_PROCESSES = 1000
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class PermutationTest:
-    """A metric beside those that permuted labels give, as `permutation_test` returns it.
-
-    Attributes
-    ----------
-    observed, null
-        The metric for the true labels, and for each permutation.
-    metric
-        Its name.
-    direction
-        1 where a higher value is better, and -1 where a lower one is.
-    complete
-        Whether every arrangement that the design allows was used.
-    within, between
-        Whether labels were permuted within participants, and exchanged between them.
-
-    Examples
-    --------
-    >>> PermutationTest(0.9, np.full(19, 0.5)).p
-    0.05
-    """
-
-    observed: float
-    null: Floats
-    metric: str = "auc"
-    direction: int = 1
-    complete: bool = False
-    within: bool = False
-    between: bool = False
-
-    def __repr__(self) -> str:
-        return (
-            f"<PermutationTest: {self.metric} {self.observed:.3f}, p = {self.p:.3g}, "
-            f"{len(self.null):,} permutations>"
-        )
-
-    @property
-    def p(self) -> float:
-        """The one-tailed p-value."""
-        return permutation_p(self.direction * self.observed, self.direction * self.null)
-
-    @property
-    def smallest_p(self) -> float:
-        """The lowest p-value that these permutations can give."""
-        return 1 / (len(self.null) + 1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

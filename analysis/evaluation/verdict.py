@@ -3,16 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from analysis.evaluation.confounds import Balance
 from analysis.stats.estimate import Estimate
+from analysis.stats.permutation import PermutationTest
 from analysis.stats.significance import ALPHA, holm
-
-if TYPE_CHECKING:  # A verdict needs no scikit-learn.
-    from analysis.evaluation.design import PermutationTest
 
 
 class Verdict(StrEnum):
@@ -46,7 +43,7 @@ class Finding:
         return self.secondary.get(name, 1) <= ALPHA
 
 
-def beats_chance(estimate: Estimate, chance: float, test: "PermutationTest | None") -> bool:
+def beats_chance(estimate: Estimate, chance: float, test: PermutationTest | None) -> bool:
     """Return whether a test rejects or, without one that could, whether the interval does."""
     if test is None or test.smallest_p > ALPHA:
         return estimate.side(chance) > 0

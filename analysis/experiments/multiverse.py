@@ -11,7 +11,6 @@ import pandas as pd
 
 from analysis._runtime.pools import parallel_map
 from analysis.errors import InputError
-from analysis.evaluation.design import PermutationTest
 from analysis.evaluation.predictions import Predictions
 from analysis.evaluation.verdict import Finding, beats_chance, decide
 from analysis.experiments.specifications import (
@@ -28,6 +27,7 @@ from analysis.protocols.deception import (
     published_model,
 )
 from analysis.stats.estimate import Estimate, difference
+from analysis.stats.permutation import PermutationTest
 from analysis.study import Study
 
 # It needs no fit of its own, being another summary of the default's scores.

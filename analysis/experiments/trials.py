@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from analysis.errors import InputError
-from analysis.evaluation.design import Design, PermutationTest
+from analysis.evaluation.design import Design
 from analysis.evaluation.predictions import Predictions
 from analysis.evaluation.verdict import Verdict, beats_chance, decide
 from analysis.facs import CERT_CHANNELS, PEDIATRIC_CHANNELS
@@ -20,6 +20,7 @@ from analysis.protocols.pediatric import PediatricSettings, prepare_events
 from analysis.protocols.pediatric.raters import Tasks
 from analysis.protocols.settings import Channel, CommaList, Label, Settings
 from analysis.simulate import deception_study, pediatric_study
+from analysis.stats.permutation import PermutationTest
 from analysis.stats.significance import ALPHA
 from analysis.study import Study
 

@@ -11,7 +11,7 @@ from scipy.special import stdtr
 from analysis._runtime.pools import parallel_map
 from analysis.epochs import resample
 from analysis.epochs.ordering import row_keys
-from analysis.evaluation.design import Design, PermutationTest
+from analysis.evaluation.design import Design
 from analysis.evaluation.predictions import Predictions
 from analysis.evaluation.verdict import Finding, beats_chance, decide, p_of_gain
 from analysis.features.static import summary_statistics
@@ -22,6 +22,7 @@ from analysis.protocols.baselines import SIMPLE, simple_features
 from analysis.protocols.contrast import Contrast
 from analysis.protocols.settings import ClassifierSettings
 from analysis.splits import N_FOLDS, ParticipantSplit
+from analysis.stats.permutation import PermutationTest
 from analysis.stats.significance import ALPHA
 
 Floats = NDArray[np.float64]

@@ -11,7 +11,7 @@ from analysis.epochs import Epochs
 from analysis.epochs.container import cut_windows
 from analysis.epochs.making import FEWEST_FRAMES
 from analysis.errors import InputError
-from analysis.evaluation.design import Design, PermutationTest
+from analysis.evaluation.design import Design
 from analysis.evaluation.fitting import Hooked
 from analysis.evaluation.predictions import Predictions
 from analysis.evaluation.verdict import Finding
@@ -27,6 +27,7 @@ from analysis.protocols.classifier import (
 from analysis.protocols.contrast import Contrast, prepare_contrast
 from analysis.protocols.settings import ClassifierSettings, CommaList
 from analysis.splits import Fold
+from analysis.stats.permutation import PermutationTest
 from analysis.study import Study
 
 Floats = NDArray[np.float64]

@@ -1,13 +1,13 @@
 """The claims, results and tables that every report on a two-condition classifier has."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from analysis.evaluation.design import Design, PermutationTest
-from analysis.evaluation.predictions import Predictions
 from analysis.evaluation.verdict import Finding, Verdict
 from analysis.plots.estimates import estimate_rows
 from analysis.protocols.baselines import BASELINES, SIMPLE
@@ -18,7 +18,12 @@ from analysis.report.summary import Headline, Summary
 from analysis.report.verdict import verdict_warnings
 from analysis.report.wording import sentence_case
 from analysis.stats.estimate import Estimate, flat_estimates
+from analysis.stats.permutation import PermutationTest
 from analysis.stats.roc import percent_correct
+
+if TYPE_CHECKING:  # The report on mouth openings shares some words, and needs no scikit-learn.
+    from analysis.evaluation.design import Design
+    from analysis.evaluation.predictions import Predictions
 
 says = Prose("classifier")
 

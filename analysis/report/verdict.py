@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from analysis.evaluation.confounds import CONFOUNDS, RATIOS, RESTING, Balance
-from analysis.evaluation.design import PermutationTest
 from analysis.evaluation.verdict import Finding, Verdict
 from analysis.report.prose import Prose
 from analysis.report.wording import listing, number, percent
+from analysis.stats.permutation import PermutationTest
 
 
 def verdict_results(finding: Finding) -> dict[str, Any]:

@@ -137,3 +137,51 @@ def _kinds(labels: NDArray[np.intp]) -> Counter:
 
 def _orders(counts: Counter) -> int:
     return factorial(counts.total()) // prod(map(factorial, counts.values()))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PermutationTest:
+    """A metric beside those that permuted labels give, as `permutation_test` returns it.
+
+    Attributes
+    ----------
+    observed, null
+        The metric for the true labels, and for each permutation.
+    metric
+        Its name.
+    direction
+        1 where a higher value is better, and -1 where a lower one is.
+    complete
+        Whether every arrangement that the design allows was used.
+    within, between
+        Whether labels were permuted within participants, and exchanged between them.
+
+    Examples
+    --------
+    >>> PermutationTest(0.9, np.full(19, 0.5)).p
+    0.05
+    """
+
+    observed: float
+    null: NDArray[np.float64]
+    metric: str = "auc"
+    direction: int = 1
+    complete: bool = False
+    within: bool = False
+    between: bool = False
+
+    def __repr__(self) -> str:
+        return (
+            f"<PermutationTest: {self.metric} {self.observed:.3f}, p = {self.p:.3g}, "
+            f"{len(self.null):,} permutations>"
+        )
+
+    @property
+    def p(self) -> float:
+        """The one-tailed p-value."""
+        return permutation_p(self.direction * self.observed, self.direction * self.null)
+
+    @property
+    def smallest_p(self) -> float:
+        """The lowest p-value that these permutations can give."""
+        return 1 / (len(self.null) + 1)

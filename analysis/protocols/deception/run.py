@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from analysis.epochs.resampling import intensity_scaling
 from analysis.evaluation.attribution import Attribution
-from analysis.evaluation.design import Design, PermutationTest
+from analysis.evaluation.design import Design
 from analysis.evaluation.predictions import Predictions
 from analysis.evaluation.selection import SelectionPath, selection_path
 from analysis.evaluation.verdict import Finding
@@ -28,6 +28,7 @@ from analysis.protocols.contrast import Contrast
 from analysis.protocols.deception.rows import DeceptionSettings, choose_rows
 from analysis.protocols.models import Model
 from analysis.protocols.settings import other_model
+from analysis.stats.permutation import PermutationTest
 from analysis.study import Study
 
 # Beyond both, repeating selection for every permutation takes hours.

@@ -17,7 +17,7 @@ from analysis.epochs.ordering import row_keys
 from analysis.errors import InputError
 from analysis.evaluation.adapters import OneAgainstRest
 from analysis.evaluation.confounds import find_confounds
-from analysis.evaluation.design import Design, PermutationTest, inflation_of
+from analysis.evaluation.design import Design, inflation_of
 from analysis.evaluation.fitting import has_hook, takes_several_classes
 from analysis.evaluation.predictions import Predictions
 from analysis.evaluation.subgroups import read_covariates, subgroup_records
@@ -34,6 +34,7 @@ from analysis.protocols.models import Model
 from analysis.protocols.settings import other_model
 from analysis.splits import N_FOLDS, Fold, Method, ParticipantSplit, Scheme
 from analysis.stats.estimate import Estimate
+from analysis.stats.permutation import PermutationTest
 from analysis.study import Study
 
 _OF_CLASSES = ("balanced_accuracy", "accuracy", "f1_macro", "kappa", "auc", "auc_within")

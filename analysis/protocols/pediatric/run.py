@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from analysis._runtime.pools import parallel_map
 from analysis.evaluation.attribution import Attribution
 from analysis.evaluation.confounds import find_confounds, measure_recordings
-from analysis.evaluation.design import PermutationTest
 from analysis.evaluation.subgroups import subgroup_records
 from analysis.evaluation.verdict import Finding, beats_chance, decide, p_of_gain
 from analysis.features import with_covariate
@@ -24,6 +23,7 @@ from analysis.protocols.pediatric.raters import Comparison, Rater, Tasks
 from analysis.protocols.pediatric.ratings import PROXIES
 from analysis.splits import N_FOLDS, ParticipantSplit
 from analysis.stats.estimate import REFIT_INFLATION, Estimate
+from analysis.stats.permutation import PermutationTest
 from analysis.stats.two_sample import hodges_lehmann, signed_rank_p
 from analysis.study import Study
 
