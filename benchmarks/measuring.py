@@ -142,9 +142,9 @@ def _once(call: Callable[[], Any]) -> tuple[Any, float, float]:
     cpu_before, before = cpu_seconds(), time.perf_counter()
     value = call()
     wall_s, cpu_s = time.perf_counter() - before, cpu_seconds() - cpu_before
-    return (
-        (value.value, value.seconds, cpu_s) if isinstance(value, Timed) else (value, wall_s, cpu_s)
-    )
+    if isinstance(value, Timed):
+        return value.value, value.seconds, value.seconds
+    return value, wall_s, cpu_s
 
 
 def cpu_seconds() -> float:

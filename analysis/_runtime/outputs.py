@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from analysis._runtime.files import atomic_file, split_reference
+from analysis.errors import InputError
 
-__all__ = ["plain_data", "read_csv", "write_csv", "write_json"]
+__all__ = ["plain_data", "read_csv", "read_json", "write_csv", "write_json"]
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]")
 _NUMBER = re.compile(r"\s*[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
@@ -64,6 +65,16 @@ def write_json(data: Any, path: str | Path, *, indent: int | None = 2) -> None:
     encoded = json.dumps(plain_data(data), indent=indent, ensure_ascii=False, allow_nan=False)
     with atomic_file(path) as temporary:
         temporary.write_text(encoded + "\n", encoding="utf-8")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Read a mapping that `write_json` wrote."""
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError):
+        raise InputError(
+            f"{path} is damaged. Restore it, or move it away and run the analysis again."
+        ) from None
 
 
 def plain_data(value: Any) -> Any:

@@ -196,11 +196,11 @@ def shared_gaps(
     shared = missing.copy()
     for side in (sides == sides[0], sides != sides[0]):
         own, others = np.flatnonzero(side), np.flatnonzero(~side)
-        partners: dict[object, list[int]] = {}
+        partners: dict[object, list[np.intp]] = {}
         for row in others:
             partners.setdefault(groups[row], []).append(row)
         for row, drawn in zip(own, np.resize(rng.permutation(others), len(own)), strict=True):
-            if len(partner := partners.get(groups[row], ())) == 1:
+            if len(partner := partners.get(groups[row], [])) == 1:
                 shared[row] |= missing[partner[0]]
             else:
                 shared[row] |= np.roll(missing[drawn], rng.integers(missing.shape[1]) * shift)

@@ -15,6 +15,7 @@ from typing import Any
 from nbformat import NotebookNode
 
 from analysis._runtime.files import split_reference
+from analysis._runtime.outputs import read_json
 from analysis._runtime.publishing import edited_files
 from analysis.errors import InputError
 from analysis.notebooks.chapters import (
@@ -108,12 +109,7 @@ def find_source(name: str) -> Source:
 
 def _results_beside(report: Path) -> dict[str, Any]:
     path = report.with_name("results.json")
-    if report.name != REPORT or not path.exists():
-        return {}
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError):
-        raise InputError(f"{path} is damaged. Restore it, or move it away.") from None
+    return read_json(path) if report.name == REPORT and path.exists() else {}
 
 
 def _first_release() -> list[dict[str, Any]]:

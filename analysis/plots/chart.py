@@ -17,7 +17,7 @@ from analysis._runtime.files import atomic_file
 from analysis._runtime.outputs import plain_data
 from analysis.errors import InputError
 from analysis.plots.files import for_print, mark_simulated, save_figure
-from analysis.plots.style import plain
+from analysis.plots.style import legend_columns, plain
 
 __all__ = ["Chart", "figure_of"]
 
@@ -182,6 +182,5 @@ def _share_legend(figure: Figure) -> None:
                 entries[words.get_text()] = handle
             legend.remove()
     if entries:
-        characters = 115 * figure.get_figwidth() / plt.rcParams["font.size"]
-        columns = int(characters // (max(map(len, entries)) + 5)) or 1
+        columns = legend_columns(entries, figure.get_figwidth())
         figure.legend(entries.values(), entries, loc="outside upper left", ncols=columns)

@@ -20,6 +20,7 @@ __all__ = [
     "ROLES",
     "axes",
     "legend_above",
+    "legend_columns",
     "plain",
     "use_style",
 ]
@@ -101,11 +102,16 @@ def legend_above(ax: Axes, handles: Sequence[Any], labels: Iterable[object]) -> 
     # Given explicitly, since a legend passes over any label that starts with an underscore.
     words = [plain(label) for label in labels]
     inches = ax.get_position().width * ax.get_figure(root=True).get_figwidth()  # type: ignore[union-attr]
-    characters = 110 * inches / plt.rcParams["font.size"]
-    columns = int(characters // (max(map(len, words), default=0) + 8)) or 1
+    columns = legend_columns(words, inches)
     ax.legend(
         handles, words, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderaxespad=0
     )
+
+
+def legend_columns(labels: Iterable[str], inches: float) -> int:
+    """Return how many columns of these labels fit into a width."""
+    characters = 110 * inches / plt.rcParams["font.size"]
+    return int(characters // (max(map(len, labels), default=0) + 8)) or 1
 
 
 def plain(text: object) -> str:

@@ -240,7 +240,8 @@ def _summarise(runs: pd.DataFrame) -> pd.DataFrame:
     whole = {
         kind: runs["duration_s"].where((runs["kind"] == kind) & ~runs["censored"]) for kind in KINDS
     }
-    grouped = pd.DataFrame(whole).groupby([runs["participant"], runs["positive"]])
+    cell = ["participant", "positive"]
+    grouped = runs[cell].assign(**whole).groupby(cell)
     means, variances = grouped.mean().add_suffix("_mean_s"), grouped.var().add_suffix("_variance")
     measures = means.join(variances)[list(MEASURES)]
     too_few = measures.isna().groupby("participant").transform("any")

@@ -1,6 +1,5 @@
 """A run's folder, opened again."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from analysis._runtime.outputs import read_csv
+from analysis._runtime.outputs import read_csv, read_json
 from analysis.errors import InputError, suggest
 from analysis.loading.problems import list_some
 
@@ -75,7 +74,7 @@ class Run:
         from analysis.plots.chart import Chart
 
         path = self.folder / "figures.json"
-        saved = _read_json(path) if path.exists() else {}
+        saved = read_json(path) if path.exists() else {}
         return {name: Chart.from_json(each) for name, each in saved.items()}
 
     def held_out(self, model: str, **where: str) -> "Predictions":
@@ -180,7 +179,7 @@ Name the --out of facepain run.
             f"{folder} has no results.json, so it is not the folder of a run. Name the --out of "
             "facepain run."
         )
-    results = _read_json(path / "results.json")
+    results = read_json(path / "results.json")
     if (found := results.get("format")) not in range(1, RESULTS_FORMAT + 1):
         raise InputError(
             f"{folder}: results.json has format {found}, but this release reads formats up to "
@@ -197,10 +196,3 @@ def changed_inputs(before: Mapping[str, str], after: Mapping[str, str]) -> dict[
         "removed": [name for name in before if name not in after],
     }
     return {kind: list_some(names, _MOST_NAMED) for kind, names in kinds.items() if names}
-
-
-def _read_json(path: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError):
-        raise InputError(f"{path} is damaged. Restore it, or run the analysis again.") from None

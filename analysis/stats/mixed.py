@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from analysis.classes import class_counts
 from analysis.stats.estimate import Estimate, t_estimate
 
 
@@ -60,17 +61,17 @@ def condition_effect(values: ArrayLike, truth: ArrayLike, groups: ArrayLike) -> 
     """
     from analysis.stats.reml import QuickMixedLM
 
-    rows = pd.DataFrame({"y": np.asarray(values, float), "side": np.asarray(truth) - 0.5})
-    cells = rows.groupby([np.asarray(groups), "side"])["y"]
-    given = cells.size().unstack().reindex(columns=[-0.5, 0.5]).notna().to_numpy()
+    y, positive = np.asarray(values, float), np.asarray(truth, bool)
+    person = pd.factorize(np.asarray(groups), sort=True)[0]
+    counts = class_counts(positive, person)
+    given, cell = counts > 0, 2 * person + positive
     both = given.all(axis=1)
     single = given[~both].sum(axis=0)
     df = max(both.sum() - 1, 0) + (single.sum() - 2 if single.all() else 0)
-    within = ((rows["y"] - cells.transform("mean")) ** 2).sum()
-    if not df or within <= 1e-18 * (rows["y"] ** 2).sum():
+    within = y - np.bincount(cell, y)[cell] / counts.ravel()[cell]
+    if not df or within @ within <= 1e-18 * (y @ y):
         return Estimate(np.nan, len(given))
-    y, side = rows.to_numpy().T
-    design = np.column_stack([np.ones(len(y)), side])
+    design = np.column_stack([np.ones(len(y)), positive - 0.5])
     # Where nobody gives both conditions, a person's own effect cannot be told from their level.
-    effects, errors = QuickMixedLM(y, design, groups, slope=bool(both.any())).coefficients()
+    effects, errors = QuickMixedLM(y, design, person, slope=bool(both.any())).coefficients()
     return t_estimate(effects[1], errors[1], df, len(given))
