@@ -19,8 +19,8 @@ from analysis.study import Study
 if TYPE_CHECKING:
     from analysis.stats.estimate import Estimate
 
-# The pediatric protocol is imported where it is used: it loads scikit-learn, which takes longer
-# than all the rest of scoring events that have no ratings.
+# Evaluation is imported where it is used: it loads scikit-learn, which takes longer than all the
+# rest of scoring events that have no ratings.
 
 _DETECTION = ("auc", "kappa", "missed", "brier")
 _INTENSITY = ("r_within", "r_overall", "mae", "signed_error", "icc")
@@ -92,19 +92,17 @@ def validate(model: PainModel, table: pd.DataFrame) -> tuple[dict[str, Validatio
 def _estimates(model: PainModel, events: pd.DataFrame) -> dict[str, "Estimate"]:
     from analysis.evaluation.metrics import mean, share
     from analysis.evaluation.predictions import Predictions
-    from analysis.protocols.pediatric import Rater
 
     truth, groups = events["self_report"], events["participant"].to_numpy(dtype=str)
     classes = pain_classes(truth.to_numpy(), model.pain_threshold)
     probability = events["probability"].where(classes != 0)
-    rater = Rater(
-        Predictions.given(classes > 0, probability, groups=groups, threshold=0.5),
-        Predictions.given(truth, events["estimate"], groups=groups),
-    )
+    detection = Predictions.given(classes > 0, probability, groups=groups, threshold=0.5)
+    intensity = Predictions.given(truth, events["estimate"], groups=groups)
+    estimates = {name: detection.estimate(name) for name in _DETECTION}
+    estimates |= {name: intensity.estimate(name) for name in _INTENSITY}
     covered = truth.between(events["estimate_low"], events["estimate_high"]).to_numpy()
-    estimates = {name: rater.score(name) for name in (*_DETECTION, *_INTENSITY)}
-    estimates["covered"] = share(rater.intensity, covered)
-    estimates["covered_painful"] = share(rater.intensity.where(classes > 0), covered[classes > 0])
+    estimates["covered"] = share(intensity, covered)
+    estimates["covered_painful"] = share(intensity.where(classes > 0), covered[classes > 0])
     widths = (events["estimate_high"] - events["estimate_low"]).to_numpy()
-    estimates["width"] = mean(rater.intensity, widths, bounds=(0, TOP))
+    estimates["width"] = mean(intensity, widths, bounds=(0, TOP))
     return {name: each for name, each in estimates.items() if np.isfinite(each.value)}
