@@ -30,6 +30,9 @@ def _main() -> None:
     app.shell.events.register("pre_execute", importing.join)
     atexit.register(gc.freeze)
     app.start()
+    # The thread that answers the request to end flushes the output last. If Python's exit has
+    # closed the output by then, that thread hangs, and the client waits seconds before it kills us.
+    app.control_thread.join(timeout=1)
 
 
 if __name__ == "__main__":
