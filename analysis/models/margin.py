@@ -26,34 +26,24 @@ def squared_distances(a: ArrayLike, b: ArrayLike | None = None) -> Floats:
 
     Leading axes are batches. Counts give exact results, and equal rows give exactly 0.
     """
-    if (distances := _between_small_counts(a, a if b is None else b)) is not None:
-        return distances
-    a = np.asarray(a, dtype=float)
-    origin = a[..., :1, :] if b is None else np.asarray(b, dtype=float)[..., :1, :]
-    a = a - origin
-    b = a if b is None else np.asarray(b, dtype=float) - origin
-    scale = (a * a).sum(axis=-1)[..., :, None] + (b * b).sum(axis=-1)[..., None, :]
-    distances = a @ b.swapaxes(-1, -2)
+    kind = np.float32 if _are_small_counts(a) and (b is None or _are_small_counts(b)) else float
+    origin = np.asarray(a if b is None else b)[..., :1, :]
+    left = np.subtract(a, origin, dtype=kind)
+    right = left if b is None else np.subtract(b, origin, dtype=kind)
+    scale = (left * left).sum(axis=-1)[..., :, None] + (right * right).sum(axis=-1)[..., None, :]
+    distances = left @ right.swapaxes(-1, -2)
     distances *= -2
     distances += scale
     distances[distances < 1e-13 * scale] = 0
-    return distances
-
-
-def _between_small_counts(a: ArrayLike, b: ArrayLike) -> Floats | None:
-    """Return distances in half the time where single precision holds every sum exactly."""
-    if not all(np.asarray(each).dtype.kind in "iu" for each in (a, b)):
-        return None
-    left = np.asarray(a, dtype=np.float32)
-    right = left if b is a else np.asarray(b, dtype=np.float32)
-    norms = [np.einsum("...i,...i->...", each, each) for each in (left, right)]
-    if 4 * max(each.max(initial=0) for each in norms) >= 2**24:
-        return None
-    distances = left @ right.swapaxes(-1, -2)
-    distances *= -2
-    distances += norms[0][..., :, None]
-    distances += norms[1][..., None, :]
     return np.asarray(distances, dtype=float)
+
+
+def _are_small_counts(x: ArrayLike) -> bool:
+    """Return whether single precision, which is twice as quick, holds every sum exactly."""
+    x = np.asarray(x)
+    if x.dtype.kind not in "iu":
+        return False
+    return bool(np.einsum("...i,...i->...", x, x, dtype=float).max(initial=0) < 2**20)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -150,13 +151,17 @@ def _timing_p(
         return p
     assert contrast.epochs is not None
     signals, rng = contrast.epochs.intensities, np.random.default_rng(design.seed)
-    null = []
-    for _ in range(_SURROGATES):
-        shuffled = np.empty_like(signals)
-        for row in np.argsort(design.keys, kind="stable"):
-            shuffled[row] = rng.permutation(signals[row])
+    # Drawn in the order of the rows' contents, so that sorting the sheet changes nothing.
+    orders = np.empty((_SURROGATES, *signals.shape[:2]), np.int32)
+    for order, row in product(orders, np.argsort(design.keys, kind="stable")):
+        order[row] = rng.permutation(signals.shape[1])
+
+    def shuffled_auc(order: NDArray) -> float:
+        shuffled = np.array([x.take(frames, 0) for x, frames in zip(signals, order, strict=True)])
         counts = bag_of_temporal_features(shuffled, bank=bank, normalise="standardise")
-        null.append(design.cross_validate(svm, counts.reshape(bags.shape)).estimate("auc").value)
+        return design.cross_validate(svm, counts.reshape(bags.shape)).estimate("auc").value
+
+    null = parallel_map(shuffled_auc, orders, description="Shuffling frames")
     spread = max(np.std(null, ddof=1) * np.sqrt(1 + 1 / _SURROGATES), 1e-9)
     return max(p, float(stdtr(_SURROGATES - 1, (np.mean(null) - auc.value) / spread)))
 
