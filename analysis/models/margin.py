@@ -27,9 +27,10 @@ def squared_distances(a: ArrayLike, b: ArrayLike | None = None) -> Floats:
     Leading axes are batches. Counts give exact results, and equal rows give exactly 0.
     """
     kind = np.float32 if _are_small_counts(a) and (b is None or _are_small_counts(b)) else float
-    origin = np.asarray(a if b is None else b)[..., :1, :]
-    left = np.subtract(a, origin, dtype=kind)
-    right = left if b is None else np.subtract(b, origin, dtype=kind)
+    left = np.asarray(a, dtype=kind)
+    right = left if b is None else np.asarray(b, dtype=kind)
+    left = left - right[..., :1, :]
+    right = left if b is None else right - right[..., :1, :]
     scale = (left * left).sum(axis=-1)[..., :, None] + (right * right).sum(axis=-1)[..., None, :]
     distances = left @ right.swapaxes(-1, -2)
     distances *= -2
