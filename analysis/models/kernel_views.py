@@ -15,6 +15,7 @@ from scipy.linalg import blas, block_diag, cholesky, lapack
 
 from analysis.errors import InputError
 from analysis.features.extended import COVARIATE, UNSCALED, VIEWS
+from analysis.models.inverse import positive_inverse
 from analysis.models.sizes import LANDMARKS, MOST_EXACT_ROWS
 
 Array = NDArray[np.float64]
@@ -247,7 +248,9 @@ class ViewRidges(Ridges):
         self.kernels = [ViewKernel(train, blocks) for blocks in layout.views.values()]
         person = self._person
         base = _UNPENALISED * self._design @ self._design.T + PENALTY * np.eye(len(train))
-        self._inverses = np.array([_invert(base + k.gram) for k in self.kernels] + [_invert(base)])
+        self._inverses = np.array(
+            [positive_inverse(base + k.gram) for k in self.kernels] + [positive_inverse(base)]
+        )
         # Participants with equally many rows are handled as one stack.
         counts = np.bincount(person)
         by_person = np.argsort(person, kind="stable")
@@ -320,7 +323,9 @@ class _HeldOutRidge:
         self.z, self.people = z.astype(np.float32), people
         # Of a person with many rows, such as frames, the other product is the smaller one.
         products = (a @ a.T if len(a) <= len(system) else a.T @ a for a in (z[i] for i in people))
-        self.inverses = [_invert(np.eye(len(each)) - each).astype(np.float32) for each in products]
+        self.inverses = [
+            positive_inverse(np.eye(len(each)) - each).astype(np.float32) for each in products
+        ]
 
     def solve(self, y: NDArray) -> tuple[Array, NDArray]:
         """Return the coefficients and held-out errors for each column of y."""
@@ -332,12 +337,3 @@ class _HeldOutRidge:
                 inverse @ own if len(own) == len(inverse) else own + z @ (inverse @ (z.T @ own))
             )
         return self.root @ projected, errors
-
-
-def _invert(matrix: Array) -> Array:
-    """Invert a positive definite matrix, in a third of the work that a general inverse takes."""
-    factor, failed = lapack.dpotrf(matrix, lower=True)
-    if failed:
-        raise np.linalg.LinAlgError("The kernel is not positive definite.")
-    lower = lapack.dpotri(factor, lower=True)[0]
-    return lower + np.tril(lower, -1).T

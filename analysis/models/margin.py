@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.linalg import inv
 
 from analysis._runtime.lanes import padded
+from analysis.models.inverse import positive_inverse
 from analysis.models.pivoting import (
     SCORE_DECIMALS,
     fit_weights,
@@ -122,7 +122,7 @@ def fit_in_parts(x: Floats, labels: Labels, margin: Margin, part_size: int) -> t
         return weights, rate
     for rows, among in zip(parts, distances, strict=True):
         system, signs = margin.system(among, rate), np.where(labels.take(rows, axis=1), 1.0, -1.0)
-        weights[:, rows] = weights_from_inverse(inv(system, assume_a="pos"), signs)
+        weights[:, rows] = weights_from_inverse(positive_inverse(system), signs)
     return weights / len(parts), rate
 
 
@@ -169,7 +169,7 @@ class SVMScorer:
         self.near_inverse = None
         if rate and len(self.among) >= _SHARE_INVERSE_FROM:
             system = margin.system(self.among, rate)
-            self.near_inverse = padded(inv(system, assume_a="pos", overwrite_a=True))
+            self.near_inverse = padded(positive_inverse(system))
 
     def __call__(self, fold: Fold, labels: Labels) -> Floats:
         """Return the held-out scores, a row for each row of `labels`."""

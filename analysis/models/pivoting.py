@@ -33,6 +33,7 @@ from analysis._runtime.lanes import (
     store,
     total,
 )
+from analysis.models.inverse import positive_inverse
 
 __all__ = ["SCORE_DECIMALS", "fit_weights", "inner_wins", "refine_weights", "weights_from_inverse"]
 
@@ -138,7 +139,7 @@ def _solve_or_invert(matrix: Floats, points: Integers, x: Floats) -> None:
         block = matrix.take(points, axis=0).take(points, axis=1)
         x[: len(points)] = np.linalg.solve(block.T, x[: len(points)])
     else:
-        matrix[:, : len(matrix)] = np.linalg.inv(matrix[:, : len(matrix)])
+        matrix[:, : len(matrix)] = positive_inverse(matrix[:, : len(matrix)])
 
 
 @inlined

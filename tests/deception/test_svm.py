@@ -7,6 +7,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from analysis import InputError, load_study
 from analysis.evaluation import nested_forward_selection
 from analysis.models import HardMarginSVM, Margin
+from analysis.models.inverse import positive_inverse
 from analysis.models.margin import SVMScorer, squared_distances
 from analysis.models.selection import ForwardSelection
 from analysis.protocols.deception import DeceptionSettings, prepare_deception
@@ -149,3 +150,14 @@ def test_distances_between_counts_of_any_size_are_exact(most):
     expected = ((counts[:, :, None] - counts[:, None]) ** 2).sum(axis=-1)
     np.testing.assert_array_equal(squared_distances(counts), expected)
     np.testing.assert_array_equal(squared_distances(counts, counts[:, :4]), expected[..., :4])
+
+
+@pytest.mark.parametrize("n", [1, 7, 130])
+def test_the_positive_inverse_is_numpys_and_leaves_its_input_alone(n):
+    x = np.random.default_rng(0).normal(size=(n, 2 * n))
+    padded = np.hstack([x @ x.T, x])
+    before = padded.copy()
+    np.testing.assert_allclose(positive_inverse(padded[:, :n]), np.linalg.inv(x @ x.T), atol=1e-12)
+    np.testing.assert_array_equal(padded, before)
+    with pytest.raises(np.linalg.LinAlgError):
+        positive_inverse(-x @ x.T)
