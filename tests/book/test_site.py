@@ -274,10 +274,12 @@ def test_the_observer_game_plays_in_the_site(site, tab):
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")
 def test_the_pdf_has_every_page_and_stands_in_for_the_interactive_figures(site):
     printed = subprocess.check_output(["pdftotext", site / "facepain.pdf", "-"], encoding="utf-8")
+    game = str(1 + printed[: printed.index("Round one. After ten answers")].count("\f"))
+    pictures = ["pdfimages", "-list", "-f", game, "-l", game, site / "facepain.pdf"]
+    assert re.search(rf"^ *{game} +0 image", subprocess.check_output(pictures, text=True), re.M)
     printed = " ".join(printed.split()).lower()
     for page in PAGES[1:]:
         title = parsed(site / f"{page.name}.html").select_one("article h1").text.rstrip("#")
         assert title.lower() in printed
-    assert "in the web edition and in jupyterlab, you watch" in printed
     assert "customelements" not in printed
     assert parsed(site / "index.html").select('a[href="facepain.pdf"]')

@@ -56,7 +56,8 @@ def test_a_missing_file_is_named_without_its_folder(tmp_path, name):
 @pytest.mark.full
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 def test_a_gigabyte_of_openface_reads_in_under_500_mb(tmp_path):
-    names = [f"x_{n}" for n in range(680)] + [f"AU{n:02d}_r" for n in range(1, 18)]
+    units = (1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 20, 23, 25, 26, 45)
+    names = [f"x_{n}" for n in range(680)] + [f"AU{n:02d}_r" for n in units]
     path = tmp_path / "long.csv"
     with path.open("w") as file:
         file.write(", ".join(["timestamp", *names]) + "\n")
