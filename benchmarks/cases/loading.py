@@ -106,7 +106,7 @@ def check_page(size: Size) -> Comparison:
         return len(study.recordings)
 
     return Comparison(
-        lambda: check_html(run_check(study, CheckSettings())),
+        lambda: check_html(run_check(study, CheckSettings()), "A study"),
         draw_each,
         "matplotlib's imshow, heat maps only",
         lambda page, n_maps: page.count("<figure") == n_maps,
