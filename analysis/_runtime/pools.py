@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from functools import cache, lru_cache, partial
 from multiprocessing.pool import ThreadPool
 from typing import Any, Literal, TypeVar
@@ -14,7 +15,14 @@ from analysis._runtime import dask_cluster
 from analysis._runtime.progress import Update, progress
 from analysis.errors import InputError
 
-__all__ = ["CORES_VARIABLE", "SCHEDULER_VARIABLE", "cores", "parallel_map", "workers"]
+__all__ = [
+    "CORES_VARIABLE",
+    "SCHEDULER_VARIABLE",
+    "cores",
+    "parallel_map",
+    "serial_blas",
+    "workers",
+]
 
 # Both are environment variables so that they reach a notebook's kernel.
 CORES_VARIABLE = "FACEPAIN_CORES"
@@ -64,7 +72,7 @@ def parallel_map(
             with parallel_config("loky", inner_max_num_threads=1):
                 jobs = map(delayed(task), items)
                 return _collect(Parallel(cores(), return_as="generator")(jobs), update)
-        with _native_pools(len(sys.modules)).limit(limits=1):
+        with serial_blas():
             if cores() == 1:
                 return _collect(map(task, items), update)
             return _collect(_in_threads(task, items), update)
@@ -92,6 +100,11 @@ def _collect(results: Iterable[Value], update: Update) -> list[Value]:
         values.append(value)
         update(len(values))
     return values
+
+
+def serial_blas() -> AbstractContextManager[Any]:
+    """Keep BLAS and its like to one thread in the block, where ours already fill the cores."""
+    return _native_pools(len(sys.modules)).limit(limits=1)  # type: ignore[no-any-return]
 
 
 @lru_cache(maxsize=1)

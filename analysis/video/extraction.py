@@ -15,6 +15,7 @@ from typing import IO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis._runtime.pools import serial_blas
 from analysis.facs import POSE
 from analysis.video.channels import Faces, UnitScorer, channels_with
 from analysis.video.cover import View, is_covered
@@ -138,7 +139,8 @@ def measure_video(
 
     with TemporaryFile() as spool:
         n_frames = seconds = 0
-        with closing(map_alongside(track, in_runs(read_frames(video, fps)))) as tracked:
+        runs = in_runs(read_frames(video, fps))
+        with serial_blas(), closing(map_alongside(track, runs)) as tracked:
             for frame, faces in chain.from_iterable(map(measure, tracked)):
                 pickle.dump((frame.time_s, faces), spool)
                 n_frames += 1
