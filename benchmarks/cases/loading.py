@@ -109,7 +109,7 @@ def check_page(size: Size) -> Comparison:
         lambda: check_html(run_check(study, CheckSettings()), "A study"),
         draw_each,
         "matplotlib's imshow, heat maps only",
-        lambda page, n_maps: page.count("<figure") == n_maps,
+        lambda page, n_maps: page.count('<figure id="row-') == n_maps,
         note="agreement is on the number of heat maps",
     )
 
